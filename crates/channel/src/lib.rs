@@ -22,7 +22,7 @@ pub mod waiting;
 
 pub use connection::{Client, Listener, Request};
 pub use draft::{Draft, verdict_on};
-pub use message::{Answer, Checkpoint, Injection, Message, ProcessId, Reply, Settings};
+pub use message::{Answer, Checkpoint, Compiler, Injection, Message, ProcessId, Reply, Settings};
 pub use shared::{MappedState, SharedState};
 pub use stack::{Module, PlacedStack, ScriptFrame, Stack};
 

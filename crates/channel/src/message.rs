@@ -48,6 +48,8 @@ pub enum Message {
     Build {
         id: u64,
         translation: Translation,
+        /// If it may have to be asked for its default language.
+        compiler: Option<Box<Compiler>>,
     },
     /// The reply is [`Reply::Variable`].
     Variable {
@@ -198,4 +200,13 @@ pub struct Injection {
     pub scribbles: bool,
     /// Where the counts of all sites go, for a sweep to read.
     pub record: Option<std::path::PathBuf>,
+}
+
+/// A device's compiler, as another process can reach it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Compiler {
+    pub device: String,
+    /// Those of the device and of its driver.
+    pub versions: [String; 2],
+    pub circumstances: Circumstances,
 }

@@ -27,6 +27,6 @@ pub enum Error {
     Unsuited(&'static str),
     #[error("clang was no longer needed")]
     Stopped,
-    #[error("-cl-std={0:?} is not a version of OpenCL C that clwhy reads")]
+    #[error("-cl-std={0:?} is not a language that clwhy reads")]
     Language(String),
 }

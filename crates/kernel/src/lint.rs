@@ -29,6 +29,7 @@ fn warnings(front_end: &FrontEnd, lines: &mut Spots) -> Result<Vec<Lint>, Error>
         .command
         .args(LEFT_OUT.split_whitespace().map(|it| format!("-Wno-{it}")));
     let source = renumbering::without_directives(&String::from_utf8_lossy(&translation.source));
+    let source = invocation.compile(&source);
     let output = front_end.attempt(invocation.command, &source)?;
     if !output.succeeded {
         return Err(Error::Refused(output.diagnostics));

@@ -8,6 +8,7 @@ mod argument;
 pub mod footprint;
 mod image;
 pub mod instrumented;
+pub mod language;
 mod launch;
 pub mod lint;
 pub mod number;

@@ -1,5 +1,7 @@
 //! What a program is made from, and how it is built.
 
+use crate::language::{self, Language};
+use crate::options::{Quoting, split};
 use crate::withheld::Withheld;
 use clwhy_api::Version;
 use serde::{Deserialize, Serialize};
@@ -47,6 +49,17 @@ pub struct Translation {
 }
 
 impl Translation {
+    pub fn names_language(&self) -> bool {
+        let mut words = split(&self.options, Quoting::Lenient).into_iter();
+        words.any(|it| it.bytes.starts_with(language::OPTION.as_bytes()))
+    }
+
+    /// Whether its conditionals may depend on the language that the driver chooses.
+    pub fn may_test_default_language(&self) -> bool {
+        let has_test = || String::from_utf8_lossy(&self.source).contains(language::VERSION_MACRO);
+        !self.names_language() && (has_test() || self.may_read_files())
+    }
+
     /// Whether the same translation can come out otherwise, because a file has changed.
     pub fn may_read_files(&self) -> bool {
         let headers = self.headers.iter().map(|(_, text)| text);
@@ -74,6 +87,9 @@ pub struct CompileTarget {
     /// Set where the device stands in for another.
     #[serde(default)]
     pub withheld: Option<Withheld>,
+    /// What its compiler takes when the options name no language, if it has been asked.
+    #[serde(default)]
+    pub default_language: Option<Language>,
 }
 
 impl CompileTarget {

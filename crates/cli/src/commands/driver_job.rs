@@ -12,6 +12,7 @@ pub fn main(name: &str) -> anyhow::Result<ExitCode> {
         job_kind::<local::MemorySearch>(),
         job_kind::<kernel_file::FileBuild>(),
         job_kind::<run::TestBuilding>(),
+        job_kind::<run::LanguageInquiry>(),
         clwhy_device::driver::service_kind::<clwhy_capture::Replayer>(),
     ];
     match kinds.iter().find(|(kind, _)| *kind == name) {

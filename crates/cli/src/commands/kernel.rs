@@ -133,7 +133,11 @@ fn examine(args: &Args, file: &KernelFile) -> anyhow::Result<Vec<DeviceFigures>>
         None => choose(find(&conditions)?, args.device)?
             .iter()
             .map(|(number, it)| {
-                FileOnDevice::new(file, &it.device, front_end).built(*number, it, &conditions)
+                FileOnDevice::local(file, it, front_end, &conditions).built(
+                    *number,
+                    it,
+                    &conditions,
+                )
             })
             .collect(),
     }

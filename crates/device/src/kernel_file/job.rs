@@ -1,9 +1,10 @@
 //! Builds the file on one device and asks about each kernel, in a child process.
 
-use crate::driver::{Context, Info, Job, Kernel, Reporter};
+use crate::driver::{self, Conditions, Context, Info, Job, Kernel, Reporter};
 use crate::local::DeviceLocator;
 use clwhy_api::Status;
 use clwhy_api::queries::*;
+use clwhy_launch::language::Language;
 use clwhy_model::kernel_memory::Reported;
 use clwhy_sys::limits::{self, Limit};
 use serde::{Deserialize, Serialize};
@@ -59,6 +60,19 @@ impl FileBuild {
             });
         }
         Ok(())
+    }
+}
+
+pub fn default_language(locator: &DeviceLocator, conditions: &Conditions) -> Option<Language> {
+    let job = FileBuild {
+        locator: locator.clone(),
+        source: Language::question(),
+        options: String::new(),
+        known_names: Vec::new(),
+    };
+    match driver::run(&job, conditions).ok()?.events.pop()? {
+        BuildEvent::Kernel(name, _) => Language::answered(&name),
+        _ => None,
     }
 }
 

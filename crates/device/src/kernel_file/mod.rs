@@ -43,17 +43,43 @@ fn target(device: &Device) -> CompileTarget {
         address_bits: device.number(CL_DEVICE_ADDRESS_BITS).unwrap_or(64) as u32,
         images: device.is(CL_DEVICE_IMAGE_SUPPORT) != Some(false),
         withheld: None,
+        default_language: None,
     }
 }
 
 impl<'a> FileOnDevice<'a> {
     pub fn new(file: &'a KernelFile, device: &'a Device, front_end: Option<&FrontEnd>) -> Self {
+        Self::read(file, device, file.translation(target(device)), front_end)
+    }
+
+    /// For a device of this machine, whose driver can tell which language it compiles by default.
+    pub fn local(
+        file: &'a KernelFile,
+        found: &'a LocalDevice,
+        front_end: Option<&FrontEnd>,
+        conditions: &Conditions,
+    ) -> Self {
+        let mut translation = file.translation(target(&found.device));
+        let compiler = [CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION];
+        let compiler = compiler.map(|it| found.device.text(it));
+        let ask = || job::default_language(&found.locator, conditions);
+        translation.target.default_language = front_end
+            .filter(|_| !translation.names_language())
+            .and_then(|it| it.default_language(compiler, ask));
+        Self::read(file, &found.device, translation, front_end)
+    }
+
+    fn read(
+        file: &'a KernelFile,
+        device: &'a Device,
+        translation: Translation,
+        front_end: Option<&FrontEnd>,
+    ) -> Self {
         let text = |query| device.text(query).map(String::from);
         let number = |query| match device.get(query) {
             Some(Value::Numbers(numbers)) => numbers.first().copied(),
             _ => device.number(query),
         };
-        let translation = file.translation(target(device));
         let (read, lints) = std::thread::scope(|scope| {
             let lints = scope.spawn(|| front_end.map(|it| clwhy_kernel::lint(it, &translation)));
             (

@@ -1,6 +1,7 @@
 //! A kernel's file, with the options to build it with.
 
 use anyhow::{Context, ensure};
+use clwhy_launch::language;
 use clwhy_launch::program::{CompileTarget, Translation};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -82,6 +83,10 @@ impl KernelFile {
             options.push(include(folder)?);
         }
         options.extend(build.options.iter().cloned());
+        let names_language = build.options.iter().any(|it| it.contains(language::OPTION));
+        if path.extension().is_some_and(|it| it == "clcpp") && !names_language {
+            options.push(format!("{}CLC++", language::OPTION));
+        }
         if text.contains("include") {
             options.push(include(beside)?);
         }

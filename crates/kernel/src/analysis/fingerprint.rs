@@ -16,7 +16,7 @@ pub fn fingerprint(front_end: &FrontEnd, translation: &Translation) -> Result<u6
 }
 
 fn take(front_end: &FrontEnd, translation: &Translation) -> Result<u64, Error> {
-    let options = Options::parse(&translation.options)?;
+    let options = Options::own(translation)?;
     let preprocessed = preprocess(front_end, translation, &options, &[])?;
     let mut hasher = fnv::FnvHasher::default();
     // Line markers name the temporary folder of embedded headers.

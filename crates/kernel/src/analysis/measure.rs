@@ -4,15 +4,18 @@
 //! declaration gets one line, so that the line of an error says which of them clang did not
 //! understand.
 
+use crate::clang::dialect;
 use crate::clang::dump::{self, Raw};
 use crate::syntax::declarations::FileScope;
 use crate::syntax::lexer::spell;
 use crate::syntax::parameter::{self, Spelled};
 use crate::{Error, FrontEnd};
+use clwhy_launch::language::Language;
 use clwhy_launch::program::CompileTarget;
 use clwhy_launch::signature::Takes;
 use itertools::Itertools;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::process::Command;
 
 const FUNCTION: &str = "clwhy_measure_";
 const PARAMETER: &str = "clwhy_parameter";
@@ -43,11 +46,26 @@ pub fn declare(unit: &FileScope, needed: HashSet<&usize>) -> (Vec<String>, HashM
     (lines, line_of)
 }
 
+/// It reads what [`declare`] gives, which has the part of clang's header that is needed.
+pub fn command_for_declarations(
+    front_end: &FrontEnd,
+    target: &CompileTarget,
+    language: Language,
+) -> Command {
+    let mut command = front_end.command(target, language);
+    command.args(["-cl-no-stdinc", "-undef"]);
+    if language.is_cpp {
+        command.args(["-Xclang", "-fdeclare-opencl-builtins"]);
+        command.args(dialect::macros(target, language));
+    }
+    command
+}
+
 /// Gives one answer for each parameter, in order.
 pub fn measure<'a>(
     front_end: &FrontEnd,
     target: &CompileTarget,
-    language: &str,
+    language: Language,
     unit: &FileScope<'a>,
     parameters: &[&Spelled<'a>],
 ) -> Result<Vec<Measured>, Error> {
@@ -58,17 +76,18 @@ pub fn measure<'a>(
     let (mut lines, line_of) = declare(unit, needs.iter().flatten().collect());
     let first_function = lines.len() + 1;
     for (index, parameter) in parameters.iter().enumerate() {
-        let parameter = parameter.renamed(PARAMETER);
+        let ([enter, leave], parameter) = (parameter.scope(), parameter.renamed(PARAMETER));
         lines.push(format!(
-            "void {FUNCTION}{index}({parameter}) {{ enum {{ {SIZE} = sizeof({PARAMETER}) }};"
+            "{enter}void {FUNCTION}{index}({parameter}) {{ enum {{ {SIZE} = sizeof({PARAMETER}) }};"
         ));
         // An error for all but a pointer, so it has a line of its own.
-        lines.push(format!("typedef __typeof__(*{PARAMETER}) {POINTEE}; }}"));
+        lines.push(format!(
+            "typedef __typeof__(*{PARAMETER}) {POINTEE}; }}{leave}"
+        ));
     }
 
-    let mut command = front_end.command(target, language);
-    command.args(["-fsyntax-only", "-cl-no-stdinc", "-undef"]);
-    command.args(["-Xclang", "-ast-dump=json", "-Xclang"]);
+    let mut command = command_for_declarations(front_end, target, language);
+    command.args(["-fsyntax-only", "-Xclang", "-ast-dump=json", "-Xclang"]);
     command.arg(format!("-ast-dump-filter={FUNCTION}"));
     let output = front_end.run(command, &lines.join("\n"))?;
     let faulty: HashSet<usize> = output.diagnostics.lines().filter_map(error_line).collect();
@@ -78,14 +97,16 @@ pub fn measure<'a>(
         .map_err(|error| Error::Failed(format!("its syntax tree is unreadable: {error}")))?;
 
     // Before OpenCL C 2.0, `queue_t` is a name like any other.
-    let has_queues = language >= "CL2.0";
+    let has_queues = language.version.major >= 2;
     let answers = needs.into_iter().enumerate().map(|(index, needs)| {
         let mut lines = needs.iter().map(|need| line_of[need]);
         let sound = !faulty.contains(&(first_function + 2 * index))
             && !lines.any(|line| faulty.contains(&line));
         let function = functions.get(&format!("{FUNCTION}{index}"));
         let takes = function.and_then(|function| takes(function, sound, has_queues));
-        let pointee = function.and_then(|it| it.find(POINTEE)).filter(|_| sound);
+        let pointee = function.and_then(|it| it.find(POINTEE));
+        // A class may have an `operator*`.
+        let pointee = pointee.filter(|_| sound && !matches!(takes, Some(Takes::Value { .. })));
         Measured {
             pointee: pointee.map(|it| resolved(&it.type_words())),
             understood: sound && takes.is_some(),
@@ -107,9 +128,10 @@ fn error_line(diagnostic: &str) -> Option<usize> {
 /// After an error clang carries on with `int`, so a value's type is then not to be believed.
 fn takes(function: &Raw, sound: bool, has_queues: bool) -> Option<Takes> {
     let words = function.find(PARAMETER)?.type_words();
-    if words.contains(&"*") {
+    let outer = parameter::without_template_arguments(&words);
+    if outer.contains(&"*") || outer.contains(&"&") {
         let pointee = || function.find(POINTEE).map(Raw::type_words);
-        return parameter::pointer(&words)
+        return parameter::pointer(&outer)
             .or_else(|| pointee()?.into_iter().find_map(parameter::address_space));
     }
     if let Some(takes) = parameter::opaque(&words) {
@@ -125,6 +147,9 @@ fn takes(function: &Raw, sound: bool, has_queues: bool) -> Option<Takes> {
 
 /// Turns clang's name for a type into OpenCL's.
 fn resolved(words: &[&str]) -> String {
+    if words.contains(&"<") {
+        return parameter::type_name(words);
+    }
     let mut parts = words.split(|word| matches!(*word, "__attribute__" | "("));
     let name = parameter::type_name(parts.next().unwrap_or_default());
     let lanes = words.windows(3).find(|three| three[0] == "ext_vector_type");

@@ -13,6 +13,7 @@ use crate::syntax::markers::{File, MAIN_FILE, compilable};
 use crate::syntax::options::Options;
 use crate::{Error, FrontEnd};
 use clwhy_api::Version;
+use clwhy_launch::language::Language;
 use clwhy_launch::program::{CompileTarget, Translation};
 use clwhy_launch::withheld::{IMAGES, LANGUAGE_FEATURES, Lack, Need, Withheld};
 use itertools::Itertools;
@@ -54,8 +55,8 @@ fn find(
     let errors_with = |builtins: &[&str], steps: usize| {
         let (gone, kept) = lacks.split_at(steps);
         let language = match kept.first() {
-            Some(Lack::Language(_)) => "CL2.0",
-            _ => options.language,
+            Some(Lack::Language(_)) => Language::c(2, 0),
+            _ => options.language(),
         };
         errors(front_end, &text, target, language, builtins, gone)
     };
@@ -131,7 +132,7 @@ fn errors(
     front_end: &FrontEnd,
     text: &str,
     target: &CompileTarget,
-    language: &str,
+    language: Language,
     builtins: &[&str],
     gone: &[Lack],
 ) -> Result<Vec<ClangError>, Error> {
@@ -139,7 +140,7 @@ fn errors(
     let removed = numbered.filter(|(index, _)| gone.contains(&Lack::Feature(*index)));
     let removed = removed.flat_map(|(_, it)| it.macros).collect_vec();
     // Before OpenCL C 3.0, the language itself decides on the features.
-    let is_optional = |name: &&&str| name.starts_with("cl_") || language.starts_with("CL3");
+    let is_optional = |name: &&&str| name.starts_with("cl_") || language.version.major >= 3;
     let all = LANGUAGE_FEATURES.iter().flat_map(|it| it.macros);
     let kept = all.filter(|it| !removed.contains(it)).filter(is_optional);
     let capable = CompileTarget {

@@ -9,6 +9,7 @@ use crate::syntax::markers::{MAIN_FILE, compilable};
 use crate::syntax::options::Options;
 use crate::syntax::parameter;
 use crate::{Error, FrontEnd};
+use clwhy_launch::language::{Language, VERSION_MACRO};
 use clwhy_launch::program::Translation;
 use clwhy_launch::signature::{Parameter, Signature};
 use itertools::Itertools;
@@ -20,7 +21,10 @@ pub struct Survey {
     pub signatures: Vec<Signature>,
     /// Preprocessed, if every compiler must come to the same code.
     pub(crate) text: Option<String>,
-    pub(crate) language: String,
+    /// None if it is the driver's default, and that is not known.
+    pub(crate) language: Option<Language>,
+    /// Whether knowing that default might make more of this certain.
+    pub wants_default_language: bool,
 }
 
 /// Every kernel that the program defines, in order, and what [`crate::code`] goes on from. It runs
@@ -41,13 +45,13 @@ fn read(front_end: &FrontEnd, translation: &Translation) -> Result<Survey, Error
     let preprocessed = preprocess(front_end, translation, &options, &[])?;
     let unit = FileScope::parse(&preprocessed.text);
     let heads = unit.kernels.iter();
-    let lists: Vec<_> = heads.map(|it| parameter::split(&it.parameters)).collect();
+    let lists: Vec<_> = heads.map(parameter::split).collect();
 
     let unknown = lists.iter().flatten().filter(|it| it.evident().is_none());
-    let unknown: Vec<_> = unknown.unique_by(|it| it.renamed("")).collect();
+    let unknown: Vec<_> = unknown.unique_by(|it| it.identity()).collect();
     let target = &translation.target;
-    let measured = measure(front_end, target, options.language, &unit, &unknown)?;
-    let spellings = unknown.iter().map(|it| it.renamed(""));
+    let measured = measure(front_end, target, options.language(), &unit, &unknown)?;
+    let spellings = unknown.iter().map(|it| it.identity());
     let measured: HashMap<_, _> = spellings.zip(measured).collect();
 
     let (texts, all_read) = preprocessed.read_files(&unit.files);
@@ -61,7 +65,7 @@ fn read(front_end: &FrontEnd, translation: &Translation) -> Result<Survey, Error
             name: spelled.name.to_owned(),
             declared: spelled.declared(),
             takes: spelled.evident().unwrap_or_else(|| {
-                let measured = &measured[&spelled.renamed("")];
+                let measured = &measured[&spelled.identity()];
                 let mut spans = measured.needs.iter().map(|&n| unit.declarations[n].span);
                 certain = certain
                     && packing
@@ -78,10 +82,13 @@ fn read(front_end: &FrontEnd, translation: &Translation) -> Result<Survey, Error
             certain,
         }
     });
+    let signatures = signatures.collect();
+    let is_certain = whole && packing && certainty.of_code();
+    let tests_language = || texts.iter().flatten().any(|it| it.contains(VERSION_MACRO));
     Ok(Survey {
-        signatures: signatures.collect(),
-        text: (whole && packing && certainty.of_code())
-            .then(|| compilable(&preprocessed.text, INCLUDED_LINES)),
-        language: options.language.into(),
+        signatures,
+        text: is_certain.then(|| compilable(&preprocessed.text, INCLUDED_LINES)),
+        language: options.known_language,
+        wants_default_language: options.known_language.is_none() && !is_certain && tests_language(),
     })
 }

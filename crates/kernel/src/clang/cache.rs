@@ -4,6 +4,7 @@
 
 use super::includes::includes;
 use crate::{Error, FrontEnd};
+use clwhy_launch::language::Language;
 use clwhy_launch::program::Translation;
 use clwhy_sys::paths;
 use serde::Serialize;
@@ -66,6 +67,16 @@ impl Cache {
 }
 
 impl FrontEnd {
+    /// What `ask` has once learnt of the compiler that this stands for.
+    pub fn default_language(
+        &self,
+        compiler: impl Hash,
+        ask: impl FnOnce() -> Option<Language>,
+    ) -> Option<Language> {
+        let key = ("default language", compiler);
+        (self.cached_if(key, || Ok(ask()), Option::is_some)).unwrap_or_default()
+    }
+
     /// `key` must hold all that the answer depends on.
     pub(crate) fn cached<T: Serialize + DeserializeOwned>(
         &self,

@@ -1,6 +1,7 @@
 //! Finds the `clang` executable and runs it within limits.
 
 mod cache;
+pub mod dialect;
 pub mod dump;
 mod headers;
 pub mod includes;
@@ -8,6 +9,7 @@ pub mod preprocess;
 
 use crate::Error;
 use cache::Cache;
+use clwhy_launch::language::Language;
 use clwhy_launch::program::CompileTarget;
 use clwhy_sys::child::{Child, Ending, Next, Streams};
 use std::env;
@@ -94,8 +96,8 @@ impl FrontEnd {
         self.stopped.load(Relaxed)
     }
 
-    /// A command that reads OpenCL C from standard input and reports errors one to a line.
-    pub(crate) fn command(&self, target: &CompileTarget, language: &str) -> Command {
+    /// A command that reads a source from standard input and reports errors one to a line.
+    pub(crate) fn command(&self, target: &CompileTarget, language: Language) -> Command {
         let mut command = Command::new(&self.clang);
         // Variables such as CPATH and CCC_OVERRIDE_OPTIONS would add options.
         let kept = ["PATH", "LD_LIBRARY_PATH"].map(|name| Some((name, env::var_os(name)?)));
@@ -106,7 +108,7 @@ impl FrontEnd {
             32 => "--target=spir-unknown-unknown",
             _ => "--target=spir64-unknown-unknown",
         });
-        command.arg(format!("-cl-std={language}"));
+        command.args(dialect::arguments(language));
         command.args(["-x", "cl", "-", "-nostdlibinc", "-ferror-limit=0"]);
         command.args((!self.warns).then_some("-w"));
         command.args(["-fno-caret-diagnostics", "-fno-crash-diagnostics"]);

@@ -1,11 +1,13 @@
 //! Has clang preprocess a program with the macros and include folders that its driver would use.
 
+use crate::clang::dialect;
 use crate::clang::headers::Headers;
 use crate::syntax::lexer::is_word;
 use crate::syntax::markers::{File, MAIN_FILE};
 use crate::syntax::options::Options;
 use crate::syntax::renumbering;
 use crate::{Error, FrontEnd};
+use clwhy_launch::language::{Language, in_macros};
 use clwhy_launch::program::{CompileTarget, Translation};
 use clwhy_sys::paths;
 use std::fs;
@@ -60,6 +62,8 @@ pub struct Invocation {
     pub command: Command,
     folder: PathBuf,
     headers: Option<Headers>,
+    language: Language,
+    prelude: String,
 }
 
 impl Invocation {
@@ -83,9 +87,10 @@ impl Invocation {
             None => Path::new("/"),
         };
 
-        let mut command = front_end.command(&translation.target, options.language);
+        let mut command = front_end.command(&translation.target, options.language());
         command.current_dir(folder);
         command.args(device_macros(&translation.target));
+        command.args(dialect::macros(&translation.target, options.language()));
         command.args(&options.macros);
         let first = headers.iter().map(|headers| headers.root.clone());
         let named = options.include_folders.iter().map(|named| home.join(named));
@@ -96,7 +101,15 @@ impl Invocation {
             command,
             folder: folder.to_owned(),
             headers,
+            language: options.language(),
+            prelude: dialect::prelude(&translation.target, options.language()),
         })
+    }
+
+    /// Readies the command to compile this source, not only to preprocess it. Gives its input.
+    pub fn compile(&mut self, source: &str) -> String {
+        self.command.args(dialect::features(self.language));
+        self.prelude.clone() + source.trim_start_matches('\u{feff}')
     }
 }
 
@@ -140,9 +153,7 @@ pub fn device_macros(target: &CompileTarget) -> Vec<String> {
         arguments.push("-U__IMAGE_SUPPORT__".to_owned());
     }
     arguments.extend(defined.iter().map(|name| format!("-D{name}=1")));
-    let version = target.version.map_or(120, |version| {
-        u32::from(version.major) * 100 + u32::from(version.minor) * 10
-    });
+    let version = target.version.map_or(120, in_macros);
     arguments.push(format!("-D__OPENCL_VERSION__={version}"));
     arguments
 }

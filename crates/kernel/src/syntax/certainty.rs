@@ -8,7 +8,7 @@ use crate::syntax::declarations::{FileScope, Lines};
 use crate::syntax::lexer::{is_word, words};
 use crate::syntax::options::Options;
 use crate::syntax::outline::{Branch, Line, Outline, Role};
-use crate::syntax::vendor::{ALWAYS_DEFINED, is_reserved, settled};
+use crate::syntax::vendor::{ALWAYS_DEFINED, is_reserved, settled, settled_by};
 use clwhy_launch::program::CompileTarget;
 use std::collections::{HashMap, HashSet};
 
@@ -67,11 +67,15 @@ impl<'a> Certainty<'a> {
             let name = tokens.next().unwrap_or_default();
             given.entry(name).or_default().extend(tokens);
         }
+        let mut settled = settled(target);
+        for name in options.known_language.into_iter().flat_map(settled_by) {
+            settled.insert(name);
+        }
         Self {
             outlines,
             settings,
             given,
-            settled: settled(target),
+            settled,
             uncertain: &options.uncertain,
             predefined: &unit.predefined,
             verdicts: HashMap::new(),

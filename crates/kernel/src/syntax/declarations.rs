@@ -1,6 +1,8 @@
 //! Cuts preprocessed source into its file-scope declarations, leaving out function bodies.
+//!
+//! In C++ only the bodies of kernels are left out, since any other may have a part in a type.
 
-use crate::syntax::lexer::{Token, is_word, without_attributes};
+use crate::syntax::lexer::{Token, is_built_in, is_word, nesting, spell, without_attributes};
 use crate::syntax::markers::{File, Reader};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -16,6 +18,9 @@ pub struct FileScope<'a> {
     pub balanced: bool,
     declaring: HashMap<&'a str, Vec<usize>>,
     kernel_names: HashSet<&'a str>,
+    is_cpp: bool,
+    /// What has opened each namespace or `extern "C"` that is still open.
+    namespaces: Vec<String>,
 }
 
 /// Lines of one file, both ends included.
@@ -37,6 +42,8 @@ pub struct KernelHead<'a> {
     pub name: Token<'a>,
     /// What stands between its parentheses.
     pub parameters: Vec<Token<'a>>,
+    /// What opens each namespace around it.
+    pub namespaces: Vec<String>,
     /// From its first token to the brace that opens its body.
     pub span: Option<Lines>,
 }
@@ -53,12 +60,17 @@ impl<'a> FileScope<'a> {
         let mut reader = Reader::new(text);
         unit.balanced = loop {
             let Some(first) = reader.next() else {
-                break true;
+                break unit.namespaces.is_empty();
             };
+            unit.is_cpp = reader.predefined.contains("__cplusplus");
             for tokens in reader.pragmas.drain(..) {
                 unit.declarations.push(Declaration { tokens, span: None });
             }
-            if !unit.read_declaration(&mut reader, first) {
+            let is_whole = match unit.is_cpp {
+                true => unit.read_cpp(&mut reader, first).is_some(),
+                false => unit.read_declaration(&mut reader, first),
+            };
+            if !is_whole {
                 break false;
             }
         };
@@ -68,6 +80,9 @@ impl<'a> FileScope<'a> {
 
     /// The declarations that these tokens need, directly or through others.
     pub fn needed_by(&self, tokens: &[Token<'a>]) -> BTreeSet<usize> {
+        if self.is_cpp {
+            return (0..self.declarations.len()).collect();
+        }
         let mut needed = BTreeSet::new();
         let mut pending = vec![tokens];
         while let Some(tokens) = pending.pop() {
@@ -128,6 +143,45 @@ impl<'a> FileScope<'a> {
         }
     }
 
+    /// Reads up to a semicolon, or to a brace that closes a body or opens or closes a namespace. That
+    /// may be only part of a declaration, which does no harm where all are needed.
+    fn read_cpp(&mut self, reader: &mut Reader<'a>, first: (usize, Token<'a>)) -> Option<()> {
+        let (mut file, mut token) = first;
+        let (first_file, first) = (file, token.line);
+        let span_to = |file, last| (file == first_file).then_some(Lines { file, first, last });
+        let (mut tokens, mut depth) = (Vec::new(), 0);
+        loop {
+            let is_last = match (token.text, depth) {
+                ("{", 0) if opens_namespace(&tokens) => {
+                    self.namespaces.push(spell(&tokens) + " { ");
+                    true
+                }
+                ("{", 0) => {
+                    let known = self.kernels.len();
+                    self.add_function(&tokens, Some(span_to(file, token.line)));
+                    if self.kernels.len() > known {
+                        return reader.skip_body().then_some(());
+                    }
+                    depth += 1;
+                    false
+                }
+                ("}", 0) => self.namespaces.pop().map(|_| true)?,
+                (";", 0) => true,
+                (text, _) => {
+                    depth += nesting(text);
+                    text == "}" && depth == 0
+                }
+            };
+            tokens.push(token);
+            if is_last {
+                let span = span_to(file, token.line);
+                self.declarations.push(Declaration { tokens, span });
+                return Some(());
+            }
+            (file, token) = reader.next()?;
+        }
+    }
+
     fn add_declaration(&mut self, tokens: Vec<Token<'a>>, span: Option<Lines>) {
         if has_kernel_keyword(&tokens) {
             return self.add_function(&tokens, None);
@@ -157,15 +211,28 @@ impl<'a> FileScope<'a> {
         if has_kernel_keyword(before) {
             self.kernel_names.insert(name.text);
         }
-        if let Some(span) = definition.filter(|_| self.kernel_names.contains(name.text)) {
+        // In C++, a method or an overload may have a kernel's name.
+        let is_kernel = !self.is_cpp || has_kernel_keyword(before);
+        if let Some(span) =
+            definition.filter(|_| is_kernel && self.kernel_names.contains(name.text))
+        {
             let inside = plain[open].offset + 1..plain[close].offset;
             let parameters = head.iter().filter(|token| inside.contains(&token.offset));
             self.kernels.push(KernelHead {
                 name,
                 parameters: parameters.copied().collect(),
+                namespaces: self.namespaces.clone(),
                 span,
             });
         }
+    }
+}
+
+fn opens_namespace(head: &[Token]) -> bool {
+    let words: Vec<_> = head.iter().map(|it| it.text).collect();
+    match words[..] {
+        ["extern", linkage] => linkage.starts_with('"'),
+        _ => words.contains(&"namespace"),
     }
 }
 
@@ -192,7 +259,7 @@ fn declared_names<'a>(tokens: &[Token<'a>]) -> HashSet<&'a str> {
             (_, ";" | "," | "[" | "=" | ")") => depth == 0 && !initializes,
             _ => false,
         };
-        if declares && is_word(word) && !crate::syntax::parameter::is_built_in(word) {
+        if declares && is_word(word) && !is_built_in(word) {
             names.insert(word);
         }
     }

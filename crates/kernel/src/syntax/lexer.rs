@@ -34,6 +34,14 @@ pub fn is_word(token: &str) -> bool {
     token.starts_with(|first: char| !first.is_ascii_digit()) && is_word_byte(token.as_bytes()[0])
 }
 
+/// Whether the word is one of C's own for a type, which nothing can declare.
+pub fn is_built_in(word: &str) -> bool {
+    matches!(
+        word,
+        "void" | "char" | "short" | "int" | "long" | "float" | "double" | "signed" | "unsigned"
+    )
+}
+
 pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
@@ -122,6 +130,15 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// C++ may group its digits: `1'000`.
+    fn skip_number(&mut self) {
+        self.skip_word();
+        while matches!(self.rest(), [b'\'', next, ..] if next.is_ascii_hexdigit()) {
+            self.at += 1;
+            self.skip_word();
+        }
+    }
+
     /// A word that a backslash tears across lines is one token, backslash and all.
     fn skip_word(&mut self) {
         loop {
@@ -148,6 +165,7 @@ impl<'a> Iterator for Lexer<'a> {
                 self.skip_within_line(Some(quote));
             }
             [b'#', b'#', ..] => self.at += 2,
+            [b'0'..=b'9', ..] => self.skip_number(),
             [byte, ..] if is_word_byte(byte) => self.skip_word(),
             _ => self.at += 1,
         }

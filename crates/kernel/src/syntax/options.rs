@@ -1,16 +1,16 @@
 //! Reads a program's build options. Only what is understood here ever reaches clang.
 
 use crate::Error;
+use clwhy_launch::language::{self, Language};
 use clwhy_launch::options::{OptionWord, Quoting, split};
 use clwhy_launch::program::Translation;
 use clwhy_sys::paths;
 use std::path::PathBuf;
 
-const LANGUAGES: [&str; 5] = ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
-
 #[derive(Default)]
 pub struct Options {
-    pub language: &'static str,
+    /// The one that they name, or else the driver's default if that is known.
+    pub known_language: Option<Language>,
     /// Each `-D` and `-U` in order, joined with its value.
     pub macros: Vec<String>,
     pub include_folders: Vec<PathBuf>,
@@ -25,10 +25,7 @@ pub struct Options {
 
 impl Options {
     pub fn parse(text: &[u8]) -> Result<Self, Error> {
-        let mut options = Self {
-            language: "CL1.2",
-            ..Self::default()
-        };
+        let mut options = Self::default();
         let words = split(text, Quoting::Lenient).into_iter();
         let mut words = words.filter(|word| !word.bytes.is_empty());
         while let Some(mut word) = words.next() {
@@ -42,16 +39,27 @@ impl Options {
         Ok(options)
     }
 
+    /// The program's own.
+    pub fn own(translation: &Translation) -> Result<Self, Error> {
+        let mut options = Self::parse(&translation.options)?;
+        options.known_language = (options.known_language).or(translation.target.default_language);
+        Ok(options)
+    }
+
     /// With the options from the environment, which the driver may or may not obey.
     pub fn of(translation: &Translation) -> Result<Self, Error> {
-        let mut options = Self::parse(&translation.options)?;
+        let mut options = Self::own(translation)?;
         let more = Self::parse(&translation.outside_options)?;
-        let sets_language = more.remaining.iter().any(|it| it.starts_with("-cl-std="));
+        let sets_language = more.known_language.is_some();
         options.dropped |= more.dropped || sets_language || !more.include_folders.is_empty();
         options.uncertain.extend(more.macro_names());
         options.macros.extend(more.macros);
         options.include_folders.extend(more.include_folders);
         Ok(options)
+    }
+
+    pub fn language(&self) -> Language {
+        self.known_language.unwrap_or_default()
     }
 
     pub fn macro_names(&self) -> impl Iterator<Item = String> {
@@ -73,9 +81,9 @@ impl Options {
                 self.uncertain.push(macro_name(&text));
             }
             self.macros.push(text.into_owned());
-        } else if let Some(name) = text.strip_prefix("-cl-std=") {
-            let known = LANGUAGES.iter().find(|l| l.eq_ignore_ascii_case(name));
-            self.language = known.ok_or_else(|| Error::Language(name.to_owned()))?;
+        } else if let Some(name) = text.strip_prefix(language::OPTION) {
+            let known = Language::named(name).ok_or_else(|| Error::Language(name.to_owned()));
+            self.known_language = Some(known?);
         } else if text == "-cl-fast-relaxed-math" {
             self.macros.push("-D__FAST_RELAXED_MATH__=1".to_owned());
         } else {

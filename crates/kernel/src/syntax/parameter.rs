@@ -1,6 +1,7 @@
 //! One parameter of a kernel, as far as its spelling tells.
 
-use crate::syntax::lexer::{Token, is_word, nesting, spell, without_attributes};
+use crate::syntax::declarations::KernelHead;
+use crate::syntax::lexer::{Token, is_built_in, is_word, nesting, spell, without_attributes};
 use clwhy_api::constants::*;
 use clwhy_launch::signature::{AccessQualifier, Takes, built_in_size};
 
@@ -11,23 +12,65 @@ pub struct Spelled<'a> {
     pub tokens: Vec<Token<'a>>,
     /// How many of them stand before the name.
     name_at: usize,
+    /// What opens each namespace around its kernel.
+    namespaces: Vec<String>,
 }
 
-/// Splits what stands between a function's parentheses.
-pub fn split<'a>(list: &[Token<'a>]) -> Vec<Spelled<'a>> {
+pub fn split<'a>(kernel: &KernelHead<'a>) -> Vec<Spelled<'a>> {
+    let list = &kernel.parameters[..];
     if matches!(list, [] | [Token { text: "void", .. }]) {
         return Vec::new();
     }
-    let mut depth = 0;
-    let parameters = list.split(|token| {
-        depth += nesting(token.text);
-        depth == 0 && token.text == ","
-    });
-    parameters.map(Spelled::new).collect()
+    let mut depth = Depth::default();
+    let parameters = list.split(|token| depth.is_outside(token.text) && token.text == ",");
+    (parameters.map(|it| Spelled::new(it, &kernel.namespaces))).collect()
+}
+
+/// How deep a declaration's tokens are in brackets, and in the arguments of templates.
+#[derive(Default)]
+struct Depth {
+    brackets: i32,
+    angles: i32,
+}
+
+impl Depth {
+    /// For each token in turn.
+    fn is_outside(&mut self, token: &str) -> bool {
+        self.brackets += nesting(token);
+        if self.brackets == 0 {
+            self.angles += i32::from(token == "<") - i32::from(token == ">");
+        }
+        self.brackets == 0 && self.angles == 0
+    }
+}
+
+pub fn without_template_arguments<'a>(words: &[&'a str]) -> Vec<&'a str> {
+    let mut depth = Depth::default();
+    let is_kept = |word: &&str| {
+        depth.is_outside(word);
+        depth.angles == 0
+    };
+    words.iter().copied().filter(is_kept).collect()
+}
+
+/// With blanks where people put them.
+fn spell_type(words: &[&str]) -> String {
+    let mut text = String::new();
+    for word in words {
+        let apart = is_word(word) || matches!(*word, "*" | "&" | "(" | "{") || text.ends_with(',');
+        if apart && text.ends_with(|last: char| !"*&([<:".contains(last)) {
+            text.push(' ');
+        }
+        text.push_str(word);
+    }
+    text
 }
 
 impl<'a> Spelled<'a> {
-    fn new(all: &[Token<'a>]) -> Self {
+    fn new(with_default: &[Token<'a>], namespaces: &[String]) -> Self {
+        let mut depth = Depth::default();
+        let mut parts = with_default.split(|it| depth.is_outside(it.text) && it.text == "=");
+        let all = parts.next().unwrap_or_default();
         let plain = without_attributes(all);
         let mut before_bounds = plain.split(|token| token.text == "[");
         let head = before_bounds.next().unwrap_or_default();
@@ -36,7 +79,12 @@ impl<'a> Spelled<'a> {
             let mut earlier = head[..last].iter().map(|token| token.text);
             let follows_type = earlier.any(|word| !is_qualifier(word) && !is_tag(word));
             let word = head[last].text;
-            follows_type && is_word(word) && !is_qualifier(word) && !is_built_in(word)
+            let is_qualified = last > 0 && head[last - 1].text == ":";
+            follows_type
+                && !is_qualified
+                && is_word(word)
+                && !is_qualifier(word)
+                && !is_built_in(word)
         });
         let mut tokens = all.to_vec();
         let position = name.and_then(|name| all.iter().position(|token| *token == head[name]));
@@ -44,7 +92,18 @@ impl<'a> Spelled<'a> {
             name: position.map_or("", |at| tokens.remove(at).text),
             name_at: position.unwrap_or(all.len()),
             tokens,
+            namespaces: namespaces.to_vec(),
         }
+    }
+
+    /// What goes before and after a declaration, for it to see the names that the kernel does.
+    pub fn scope(&self) -> [String; 2] {
+        [self.namespaces.concat(), "}".repeat(self.namespaces.len())]
+    }
+
+    /// The same for parameters that surely have the same type.
+    pub fn identity(&self) -> String {
+        self.namespaces.concat() + &self.renamed("")
     }
 
     /// Its declaration under another name.
@@ -54,21 +113,15 @@ impl<'a> Spelled<'a> {
     }
 
     pub fn declared(&self) -> String {
-        let mut text = String::new();
-        for word in self.words().into_iter().filter(|word| *word != "private") {
-            let apart = is_word(word) || matches!(word, "*" | "(" | "{");
-            if apart && text.ends_with(|last: char| !"*([".contains(last)) {
-                text.push(' ');
-            }
-            text.push_str(word);
-        }
-        text
+        let mut words = self.words();
+        words.retain(|word| *word != "private");
+        spell_type(&words)
     }
 
     /// What it takes, if no declaration is needed to know.
     pub fn evident(&self) -> Option<Takes> {
         let words = self.words();
-        pointer(&words).or_else(|| {
+        pointer(&without_template_arguments(&words)).or_else(|| {
             // An attribute can make a vector of a scalar.
             let bare = words.len() == self.tokens.len();
             opaque(&words).or_else(|| number(&words).filter(|_| bare))
@@ -101,17 +154,9 @@ fn is_tag(word: &str) -> bool {
     matches!(word, "struct" | "union" | "enum")
 }
 
-/// Whether the word is one of C's own for a type, which nothing can declare.
-pub fn is_built_in(word: &str) -> bool {
-    matches!(
-        word,
-        "void" | "char" | "short" | "int" | "long" | "float" | "double" | "signed" | "unsigned"
-    )
-}
-
-/// What a pointer or an array takes, by the address space of what it points to.
+/// What a pointer, a reference or an array takes, by the address space of what it points to.
 pub fn pointer(words: &[&str]) -> Option<Takes> {
-    let mut levels = words.rsplit(|word| matches!(*word, "*" | "["));
+    let mut levels = words.rsplit(|word| matches!(*word, "*" | "&" | "["));
     levels.next();
     let array = words.contains(&"[");
     let mut pointee = levels.take(if array { usize::MAX } else { 1 }).flatten();
@@ -167,6 +212,6 @@ pub fn type_name(words: &[&str]) -> String {
         ["unsigned"] => "uint".to_owned(),
         ["unsigned", name] | ["unsigned", name @ ("short" | "long"), "int"] => format!("u{name}"),
         ["signed", name] => name.to_owned(),
-        _ => words.join(" "),
+        _ => spell_type(&words),
     }
 }

@@ -18,6 +18,7 @@ pub fn translation(source: &str, options: &str) -> Translation {
             address_bits: 64,
             images: true,
             withheld: None,
+            default_language: None,
         },
         ..Translation::default()
     }

@@ -44,7 +44,7 @@ fn what_cannot_be_done_is_an_error_that_names_the_cause() {
     };
     assert!(message(FrontEnd::at("/no/clang"), KERNEL, "").starts_with("cannot run \"/no/clang\""));
     assert!(message(FrontEnd::at("false"), KERNEL, "").starts_with("clang failed"));
-    assert!(message(front_end(), KERNEL, "-cl-std=CLC++").contains("CLC++"));
+    assert!(message(front_end(), KERNEL, "-cl-std=CL9.0").contains("CL9.0"));
     assert_eq!(
         message(front_end(), &" ".repeat(65 << 20), ""),
         "the source is larger than 67108864 bytes"

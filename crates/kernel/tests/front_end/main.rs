@@ -3,6 +3,7 @@
 mod certainty;
 mod common;
 mod footprints;
+mod languages;
 mod limits;
 mod proofs;
 mod rewriting;

@@ -155,6 +155,7 @@ pub enum WhyUnchecked {
     CalledKernel,
     TangledBarrier,
     OwnSynchronization,
+    UnrewrittenCpp,
 }
 
 impl WhyUnchecked {
@@ -164,6 +165,9 @@ impl WhyUnchecked {
             Self::UnknownPointer => "clwhy cannot tell what memory the pointer belongs to",
             Self::UnknownFunction => "the pointer goes to assembly or to a vendor's function",
             Self::CalledKernel => "they are in a called kernel that has local variables",
+            Self::UnrewrittenCpp => {
+                "they are in C++ that clwhy does not rewrite, such as a constructor"
+            }
             Self::TangledBarrier => {
                 "the barrier is in an operand, behind a goto, or only on some ways through a helper"
             }

@@ -3,6 +3,8 @@
 use super::driver::Driver;
 use crate::sync::once;
 use clwhy_api::Handle;
+use clwhy_api::constants::CL_DEVICE_TYPE_CPU;
+use clwhy_api::queries::{CL_DEVICE_NAME, CL_DEVICE_TYPE, CL_DEVICE_VERSION, CL_DRIVER_VERSION};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::program::{Digest, NoSource, Recipe, Translation};
 use clwhy_launch::signature::Signature;
@@ -22,6 +24,15 @@ pub struct Build {
 }
 
 impl Build {
+    /// The name and the versions of its real device, unless another process should not use that: a
+    /// second context on a GPU would take memory that the program may need.
+    pub fn cpu_compiler(&self, driver: &dyn Driver) -> Option<[String; 3]> {
+        let device = driver.ask(self.device).real();
+        let is_cpu = device.number(CL_DEVICE_TYPE)? & CL_DEVICE_TYPE_CPU != 0;
+        let names = [CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION];
+        is_cpu.then(|| names.map(|it| device.text(it).unwrap_or_default()))
+    }
+
     /// The first call waits for the front end.
     pub(crate) fn footprints(&self, host: &dyn Sources) -> Result<&[Footprint], Unread> {
         let read = once(&self.footprints, || host.footprints(self));

@@ -5,7 +5,7 @@ use super::footprints::Questions;
 use super::sources::{BuildSource, Sources, Worker};
 use super::{BuildKey, Event};
 use crate::triage::Key;
-use clwhy_channel::{ProcessId, Reply, Request};
+use clwhy_channel::{Compiler, ProcessId, Reply, Request};
 use clwhy_kernel::FrontEnd;
 use clwhy_launch::program::Translation;
 use clwhy_launch::signature::Parameter;
@@ -55,10 +55,15 @@ impl Builds {
 
     /// Begins to read its signatures. The driver's build takes longer, so they are mostly there
     /// before they are wanted.
-    pub fn add(&mut self, (process, build): BuildKey, translation: Translation) {
+    pub fn add(
+        &mut self,
+        (process, build): BuildKey,
+        translation: Translation,
+        compiler: Option<Box<Compiler>>,
+    ) {
         let front_end = self.signatures.front_end();
         self.lacks_clang |= !front_end.is_some_and(FrontEnd::is_runnable);
-        let source = self.sources.add(translation);
+        let source = self.sources.add(translation, compiler);
         (self.of_processes.entry(process).or_default()).insert(build, source.clone());
         (self.signatures).add(Box::new(move |front_end| _ = source.survey(front_end)));
     }

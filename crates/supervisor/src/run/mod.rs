@@ -9,12 +9,14 @@ mod builds;
 mod checkpoints;
 mod completeness;
 mod crash_spot;
+mod default_language;
 mod deferred;
 mod ending;
 mod footprints;
 mod holdings;
 mod kernels;
 mod last_calls;
+mod named_device;
 mod presenter;
 mod printer;
 mod process;
@@ -28,6 +30,7 @@ mod watch;
 
 use crate::capturing::Captures;
 pub use attach::ProbeLibrary;
+pub use default_language::LanguageInquiry;
 pub use kernels::TestBuilding;
 pub use sites::{CallSite, End, SweptRun};
 

@@ -1,5 +1,7 @@
 //! The source of the program's builds, and the threads that run the front end on it.
 
+use super::default_language::DefaultLanguage;
+use clwhy_channel::Compiler;
 use clwhy_kernel::{Code, Error, FrontEnd, Survey};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::program::Translation;
@@ -12,6 +14,7 @@ use std::thread::JoinHandle;
 
 pub struct BuildSource {
     pub translation: Translation,
+    default_language: Option<Arc<DefaultLanguage>>,
     survey: OnceLock<Option<Survey>>,
     footprints: OnceLock<Result<Vec<Footprint>, Unread>>,
 }
@@ -19,8 +22,26 @@ pub struct BuildSource {
 impl BuildSource {
     /// The first to ask runs clang, and others wait for that.
     pub fn survey(&self, front_end: Option<&FrontEnd>) -> Option<&Survey> {
-        let read = || clwhy_kernel::survey(front_end?, &self.translation).ok();
+        let read = || {
+            let front_end = front_end?;
+            let first = clwhy_kernel::survey(front_end, &self.translation).ok()?;
+            let settled = first
+                .wants_default_language
+                .then(|| self.settled(front_end));
+            let second = settled
+                .flatten()
+                .map(|it| clwhy_kernel::survey(front_end, &it));
+            Some(second.and_then(Result::ok).unwrap_or(first))
+        };
         self.survey.get_or_init(read).as_ref()
+    }
+
+    /// The translation, with the default language of its driver.
+    fn settled(&self, front_end: &FrontEnd) -> Option<Translation> {
+        let mut translation = self.translation.clone();
+        let language = self.default_language.as_ref()?.learn(front_end)?;
+        translation.target.default_language = Some(language);
+        Some(translation)
     }
 
     pub fn signature(&self, front_end: Option<&FrontEnd>, kernel: &str) -> Option<&Signature> {
@@ -40,7 +61,11 @@ impl BuildSource {
     }
 
     pub fn footprints(&self, front_end: Option<&FrontEnd>) -> Result<Vec<Footprint>, Unread> {
-        let read = || match front_end.map(|it| clwhy_kernel::footprints(it, &self.translation)) {
+        let measure = |front_end| {
+            let settled = self.settled(front_end);
+            clwhy_kernel::footprints(front_end, settled.as_ref().unwrap_or(&self.translation))
+        };
+        let read = || match front_end.map(measure) {
             None | Some(Err(Error::Run { .. })) => Err(Unread::NoClang),
             Some(read) => read.map_err(|_| Unread::Unreadable),
         };
@@ -53,17 +78,32 @@ impl BuildSource {
 pub struct Sources {
     hasher: RandomState,
     known: FxHashMap<u64, Weak<BuildSource>>,
+    default_languages: FxHashMap<u64, Arc<DefaultLanguage>>,
 }
 
 impl Sources {
-    pub fn add(&mut self, translation: Translation) -> Arc<BuildSource> {
-        let hash = self.hasher.hash_one(&translation);
+    pub fn add(
+        &mut self,
+        translation: Translation,
+        compiler: Option<Box<Compiler>>,
+    ) -> Arc<BuildSource> {
+        let unasked =
+            compiler.map(|it| DefaultLanguage::of(*it, translation.outside_options.clone()));
+        let compiler = self
+            .hasher
+            .hash_one(unasked.as_ref().map(DefaultLanguage::key));
+        let default_language = unasked.map(|it| {
+            let known = self.default_languages.entry(compiler);
+            known.or_insert_with(|| Arc::new(it)).clone()
+        });
+        let hash = self.hasher.hash_one((&translation, compiler));
         let known = self.known.entry(hash).or_default();
         if let Some(source) = known.upgrade().filter(|_| !translation.may_read_files()) {
             return source;
         }
         let source = Arc::new(BuildSource {
             translation,
+            default_language,
             survey: OnceLock::new(),
             footprints: OnceLock::new(),
         });

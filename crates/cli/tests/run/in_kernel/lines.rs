@@ -4,10 +4,15 @@
 use super::*;
 
 fn as_commented(file: &str, options: &str) {
-    let bench = Bench::new();
+    run_as_commented(Bench::new(), file, "", options);
+}
+
+/// `build` has options for the driver.
+pub fn run_as_commented(bench: Bench, file: &str, build: &str, options: &str) -> Run {
     let program = compile(&bench, "kernel_lines.c");
     let file = program_file("kernels").join(file);
     let run = clwhy(&bench)
+        .env("OPTIONS", build)
         .words(options)
         .arg(&program)
         .arg(&file)
@@ -17,8 +22,13 @@ fn as_commented(file: &str, options: &str) {
     let line_of = |finding: &Finding| finding.kernel.as_ref()?.line;
     assert_as_commented(&run, &file, line_of);
     assert_eq!(reach(&run).unchecked_launches, 0, "{}", run.stderr);
-    let bare = bench.command(&program).arg(&file).succeed();
+    let bare = bench
+        .command(&program)
+        .env("OPTIONS", build)
+        .arg(&file)
+        .succeed();
     assert_eq!(run.stdout, bare);
+    run
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod choice;
 mod faults;
 mod generated;
 mod invisibility;
+mod languages;
 mod lines;
 mod mishaps;
 mod reach;

@@ -1,6 +1,7 @@
 /* Launches each kernel of an OpenCL C file with `wrong` at 0, and prints what it leaves in `data`.
  * With a second argument, launches it again for each line that has "=>", with `wrong` at that line.
- * A kernel gets its arguments by their names. It runs in two groups if it requires a size, and else alone. */
+ * A kernel gets its arguments by their names. It runs in two groups if it requires a size, and else alone.
+ * The variable OPTIONS adds to those of the build. */
 #include "prelude.h"
 
 static char source[1 << 16];
@@ -67,7 +68,9 @@ static void run(cl_kernel kernel, int wrong) {
 int main(int count, char **arguments) {
     open_device();
     fread(source, 1, sizeof source - 1, fopen(arguments[1], "r"));
-    cl_program program = built(from_source(source), "-w -cl-kernel-arg-info -DWRONG=(wrong==__LINE__)");
+    char options[256];
+    snprintf(options, sizeof options, "-w -cl-kernel-arg-info -DWRONG=(wrong==__LINE__) %s", getenv("OPTIONS") ?: "");
+    cl_program program = built(from_source(source), options);
     cl_kernel kernels[64];
     cl_uint kernel_count;
     must(clCreateKernelsInProgram(program, 64, kernels, &kernel_count), "clCreateKernelsInProgram");

@@ -6,6 +6,7 @@
 mod storage;
 
 use crate::analysis::ir::INCLUDED_LINES;
+use crate::clang::dialect;
 use crate::clang::preprocess::{Invocation, preprocess};
 use crate::syntax::certainty::Certainty;
 use crate::syntax::declarations::{FileScope, Lines};
@@ -13,6 +14,7 @@ use crate::syntax::markers::{MAIN_FILE, compilable};
 use crate::syntax::options::Options;
 use crate::{Error, FrontEnd};
 use clwhy_launch::footprint::{DeclaredAt, Footprint};
+use clwhy_launch::language::Language;
 use clwhy_launch::program::{CompileTarget, Translation};
 
 /// Switches on all that clang knows, less what the device is known to lack.
@@ -34,7 +36,7 @@ pub fn footprints(
         return Err(Error::Refused(preprocessed.diagnostics));
     }
     let text = compilable(&preprocessed.text, INCLUDED_LINES);
-    let (target, language) = (&translation.target, options.language);
+    let (target, language) = (&translation.target, options.language());
     let key = ("footprints", &text, language, target);
     let compiled = front_end.cached(key, || compile(front_end, &text, target, language));
     let mut footprints = match compiled {
@@ -74,13 +76,14 @@ fn compile(
     front_end: &FrontEnd,
     text: &str,
     target: &CompileTarget,
-    language: &str,
+    language: Language,
 ) -> Result<Vec<Footprint>, Error> {
     let mut command = front_end.command(target, language);
-    command.args(["-S", "-emit-llvm", "-o", "-", "-O1", "-g", "-fgnu89-inline"]);
+    command.args(["-S", "-emit-llvm", "-o", "-", "-O1", "-g"]);
+    command.args(dialect::inline_bodies(language));
     command.arg("-fno-discard-value-names");
     command.args(extensions(target));
-    let output = front_end.attempt(command, text)?;
+    let output = front_end.attempt(command, &(dialect::prelude(target, language) + text))?;
     match output.succeeded {
         true => Ok(storage::footprints(&output.text, target.address_bits)),
         false => Err(Error::Refused(output.diagnostics)),
@@ -95,7 +98,7 @@ fn errors_in_source(
     let mut invocation = Invocation::new(front_end, translation, options).ok()?;
     invocation.command.arg("-fsyntax-only");
     invocation.command.args(extensions(&translation.target));
-    let source = String::from_utf8_lossy(&translation.source);
+    let source = invocation.compile(&String::from_utf8_lossy(&translation.source));
     let output = front_end.attempt(invocation.command, &source).ok()?;
     (!output.succeeded).then_some(output.diagnostics)
 }

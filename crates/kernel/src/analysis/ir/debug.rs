@@ -32,6 +32,13 @@ pub fn unquote(quoted: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
+fn is_record(tag: Option<&str>) -> bool {
+    matches!(
+        tag,
+        Some("DW_TAG_structure_type" | "DW_TAG_class_type" | "DW_TAG_union_type")
+    )
+}
+
 impl<'a> Debug<'a> {
     pub fn define(&mut self, line: &'a str) {
         self.0.extend(line.split_once(" = "));
@@ -70,6 +77,15 @@ impl<'a> Debug<'a> {
     fn elements(&self, node: &str) -> impl Iterator<Item = &'a str> {
         let words = self.words(self.field(node, "elements")).into_iter();
         words.filter(|word| self.0.contains_key(word))
+    }
+
+    /// The members and the bases that take room in a record.
+    fn parts(&self, record: &str) -> impl Iterator<Item = &'a str> {
+        self.elements(record).filter(|it| {
+            let tag = self.field(it, "tag");
+            matches!(tag, Some("DW_TAG_member" | "DW_TAG_inheritance"))
+                && !self.0[it].contains("DIFlagStaticMember")
+        })
     }
 
     fn chain(&self, first: Option<&'a str>, link: &str) -> impl Iterator<Item = &'a str> {
@@ -139,6 +155,7 @@ impl<'a> Debug<'a> {
                     named("void")
                 }
                 Some("DW_TAG_structure_type") => named("struct "),
+                Some("DW_TAG_class_type") => named("class "),
                 Some("DW_TAG_union_type") => named("union "),
                 Some("DW_TAG_enumeration_type") => named("enum "),
                 None | Some("DW_TAG_typedef") => named(""),
@@ -163,11 +180,8 @@ impl<'a> Debug<'a> {
             size,
             members: Vec::new(),
         };
-        let is_record = matches!(
-            self.field(ty, "tag")?,
-            "DW_TAG_structure_type" | "DW_TAG_union_type"
-        );
-        is_record.then(|| self.add_members(ty, (String::new(), 0), &mut structure.members))??;
+        is_record(self.field(ty, "tag"))
+            .then(|| self.add_members(ty, (String::new(), 0), &mut structure.members))??;
         structure.owners().and(Some(structure))
     }
 
@@ -209,11 +223,8 @@ impl<'a> Debug<'a> {
                     self.add_members(element, (path.clone() + &step, offset + number * size), all)?;
                 }
             }
-            Some("DW_TAG_structure_type" | "DW_TAG_union_type") => {
-                for member in self
-                    .elements(ty)
-                    .filter(|it| self.field(it, "tag") == Some("DW_TAG_member"))
-                {
+            tag if is_record(tag) => {
+                for member in self.parts(ty) {
                     let step = String::from_iter(self.name(member).map(|it| format!(".{it}")));
                     let start = offset + self.number(member, "offset").unwrap_or(0) as usize / 8;
                     self.add_members(self.base(member)?.0, (path.clone() + &step, start), all)?;
@@ -243,8 +254,8 @@ impl<'a> Debug<'a> {
             let record = kinds
                 .map(|kind| (kind, self.field(kind, "tag")))
                 .take_while(|(_, tag)| *tag != Some("DW_TAG_pointer_type"))
-                .find(|it| matches!(it.1, Some("DW_TAG_structure_type" | "DW_TAG_union_type")))?;
-            let members = self.elements(record.0);
+                .find(|it| is_record(it.1))?;
+            let members = self.parts(record.0);
             members.max_by_key(|member| self.number(member, "size"))
         };
         let nested = successors(within(variable, "type"), |it| within(it, "baseType"));

@@ -13,6 +13,7 @@ mod value;
 mod variable;
 
 use crate::analysis::ir::Module;
+use crate::clang::dialect;
 use crate::{Error, FrontEnd, Survey};
 use bytes::Runs;
 use clwhy_launch::Launch;
@@ -38,18 +39,25 @@ pub fn code(
 ) -> Result<Code, Error> {
     let text = survey.text.as_ref().ok_or(Error::Uncertain)?;
     let target = &translation.target;
-    let key = ("code", text, &survey.language, target.address_bits);
-    let compiled = front_end.cached(key, || {
-        let mut command = front_end.command(target, &survey.language);
-        // Otherwise a function that is only `inline` has no body.
-        command.args(["-S", "-emit-llvm", "-o", "-", "-O0", "-fgnu89-inline"]);
+    let key = ("code", text, survey.language, target);
+    let compile = |language| {
+        let mut command = front_end.command(target, language);
+        command.args(["-S", "-emit-llvm", "-o", "-", "-O0"]);
+        command.args(dialect::inline_bodies(language));
         command.args(["-gline-tables-only", "-gno-column-info"]);
-        match front_end.run(command, text) {
+        match front_end.run(command, &(dialect::prelude(target, language) + text)) {
             Ok(output) if output.succeeded => Ok(Ok(output.text)),
             Ok(output) => Ok(Err(output.diagnostics)),
             // Clang refuses it, and will again.
             Err(Error::Failed(reason)) if reason.contains("error:") => Ok(Err(reason)),
             Err(error) => Err(error),
+        }
+    };
+    let compiled = front_end.cached(key, || {
+        match compile(survey.language.unwrap_or_default())? {
+            // The driver has built it, so its default is a newer language.
+            Err(_) if survey.language.is_none() => compile(dialect::LIKELY_OTHER_DEFAULT),
+            compiled => Ok(compiled),
         }
     })?;
     Ok(Code {

@@ -30,7 +30,7 @@ CLWHY_COLD clwhy_span clwhy_look_up(CLWHY_STATE, ulong at, uint space, bool know
             nearest.flags |= CLWHY_LOOKED_UP;
         }
     }
-    return !at && least && space == CLWHY_GLOBAL ? CLWHY_NOWHERE : nearest;
+    return !at && least && space == CLWHY_GLOBAL ? CLWHY_NOWHERE : CLWHY_VALUE(nearest);
 }
 
 /* The nearest span may be the wrong one, so any that admits the access will do. */

@@ -1,5 +1,24 @@
 /* What every check rests on: spans, a work-item's state, and the report. */
 
+/* The value of an expression, with no qualifier and no array in its type, and a zero of a struct. */
+#ifdef __cplusplus
+/* A constant in braces may narrow, and is no constant once it has a check. */
+#pragma clang diagnostic ignored "-Wc++11-narrowing"
+template <class T> __attribute__((always_inline)) T clwhy_value_of(T value) { return value; }
+template <class T> __attribute__((always_inline)) T clwhy_zero() {
+    struct { char bytes[sizeof(T)]; } zero = {};
+    return __builtin_bit_cast(T, zero);
+}
+#define CLWHY_VALUE(expression) clwhy_value_of(expression)
+#define CLWHY_ZERO(type) clwhy_zero<type>()
+/* A lambda may not take the address of what it has captured, but may that of this. */
+#define CLWHY_OBJECT(object) ((void)0, object)
+#else
+#define CLWHY_VALUE(expression) ((void)0, expression)
+#define CLWHY_ZERO(type) ((struct { type clwhy_zero; }){}).clwhy_zero
+#define CLWHY_OBJECT(object) object
+#endif
+
 #define CLWHY_AT(pointer) ((ulong)(size_t)(pointer))
 #define CLWHY_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define CLWHY_HOT CLWHY_STATIC __attribute__((always_inline))

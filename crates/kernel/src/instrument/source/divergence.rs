@@ -181,6 +181,7 @@ impl<'a> Divergence<'a> {
                     && !self.is_by_ids
                     && Path::of(lvalue).is_some_and(|it| it.variable().is_none());
             }
+            Kind::Unseen(_) => value |= !self.is_by_ids,
             Kind::Variable { .. } if value => now_varying.push(node.id),
             Kind::Assembly => now_varying.extend(node.descendants().filter_map(Node::referent)),
             Kind::Return => {

@@ -102,6 +102,7 @@ impl<'a> Walk<'a> {
         match &node.kind {
             _ if self.steps > MOST_STEPS => return Err(GaveUp),
             Kind::Goto | Kind::Assembly | Kind::Sealed => return Err(GaveUp),
+            _ if node.hides_accesses() => return Err(GaveUp),
             Kind::Statement
                 if node
                     .children

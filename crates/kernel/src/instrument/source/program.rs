@@ -1,7 +1,7 @@
 //! What must be known of the whole program before any function is rewritten.
 
 use super::path::{Path, Root, addressed, operands};
-use super::read::{Cast, Id, Kind, Node, Shape, Type, Unit};
+use super::read::{Cast, HAS_GLOBALS, Id, Kind, Node, Reach, Shape, Type, Unit};
 use crate::Error;
 use crate::syntax::builtins::BuiltIn;
 use clwhy_launch::instrumented::Space;
@@ -26,6 +26,8 @@ pub struct ParsedProgram<'a> {
     pub called_kernels: BTreeSet<usize>,
     /// Whether some code stays as it is written, and so may call the original of a function.
     pub has_sealed_code: bool,
+    /// The same for C++, where the originals always stay.
+    has_unseen_code: bool,
     /// Whether a pointer may point to something that is neither an argument nor a variable.
     pub has_foreign_pointers: bool,
     /// The same for strings, which lie in constant memory only.
@@ -49,6 +51,7 @@ pub struct Function<'a> {
     pub node: &'a Node,
     pub body: &'a Node,
     pub is_kernel: bool,
+    pub is_lambda: bool,
     /// The type of what it returns, unless that is nothing.
     pub result: Option<&'a Type>,
 }
@@ -69,9 +72,10 @@ impl<'a> ParsedProgram<'a> {
         program.link();
         for (unit, node) in nodes(units) {
             match node.kind {
-                Kind::Variable { .. } if node.ty.space == Some(Space::Global) => {
-                    // The instrumented kernel would have a copy of its own.
-                    return Err(Error::Unsuited("it has variables in global memory"));
+                Kind::Variable { .. }
+                    if node.ty.space == Some(Space::Global) && !node.ty.is_const =>
+                {
+                    return Err(Error::Unsuited(HAS_GLOBALS));
                 }
                 Kind::Variable { .. } | Kind::Parameter => {
                     program.variables.insert(node.id, (unit, node));
@@ -99,6 +103,7 @@ impl<'a> ParsedProgram<'a> {
             }
             program.has_foreign_pointers |= makes_foreign_pointer(node, program.fields_point);
         }
+        program.note_captures();
         Ok(program)
     }
 
@@ -122,6 +127,7 @@ impl<'a> ParsedProgram<'a> {
                     node,
                     body,
                     is_kernel: declared.is_kernel,
+                    is_lambda: declared.is_lambda,
                     result: result(body),
                 });
             }
@@ -138,6 +144,10 @@ impl<'a> ParsedProgram<'a> {
         let path = node.loaded().or(node.modified()).and_then(Path::of);
         accessed.extend(path.and_then(|it| it.variable()).map(|it| it.id));
         self.has_sealed_code |= node.kind == Kind::Sealed;
+        self.has_unseen_code |= matches!(node.kind, Kind::Unseen(_));
+        if let Kind::Lambda(_) = node.kind {
+            accessed.extend(node.children.iter().map(|it| it.id));
+        }
         let exposed = match node.kind {
             Kind::Sealed => node.descendants().collect(),
             Kind::Reference(_) if !accessed.contains(&node.id) => vec![node],
@@ -147,6 +157,36 @@ impl<'a> ParsedProgram<'a> {
             let variable = self.variable(id);
             self.exposed.extend(variable.map(|it| (id, it.ty.space)));
         }
+    }
+
+    /// A lambda takes along the span of a pointer that never changes. Any other variable that it
+    /// captures is reached from two functions, as through a pointer.
+    fn note_captures(&mut self) {
+        let lambdas = nodes(self.units).filter(|it| matches!(it.1.kind, Kind::Lambda(_)));
+        for id in lambdas
+            .flat_map(|it| &it.1.children)
+            .filter_map(Node::referent)
+        {
+            let variable = self.variable(id);
+            let is_carried = |it: &&Node| has_span(&it.ty) && !self.modified.contains(&id);
+            let exposed = variable.filter(|it| !is_carried(it));
+            self.exposed.extend(exposed.map(|it| (id, it.ty.space)));
+        }
+    }
+
+    /// As the source has it.
+    pub fn name_of(&self, function: &Function) -> String {
+        match &function.node.kind {
+            Kind::Function(symbol) if !symbol.is_lambda => {
+                let text = &self.units[function.unit].text;
+                text.quote(&(symbol.name_at..symbol.name_at + function.node.name.len()))
+            }
+            _ => function.node.name.clone(),
+        }
+    }
+
+    pub fn is_cpp(&self) -> bool {
+        self.units.iter().any(|it| it.language.is_cpp)
     }
 
     /// Notes a pointer to a literal. `not_addresses` gathers those that are only subscripted or printed.
@@ -210,6 +250,7 @@ impl<'a> ParsedProgram<'a> {
                 is_built_in && node.arguments().iter().all(|it| self.is_constant(it))
             }
             Kind::Block | Kind::Sealed | Kind::Assignment => false,
+            Kind::Unseen(_) | Kind::Lambda(_) => false,
             _ => node.children.iter().all(|it| self.is_constant(it)),
         }
     }
@@ -256,7 +297,14 @@ impl<'a> ParsedProgram<'a> {
 
     /// Whether every pointer into this space leads to an argument or a variable.
     pub fn knows_all_of(&self, space: Option<Space>) -> bool {
-        !(self.has_foreign_pointers || self.has_strings && space == Some(Space::Constant))
+        // C++ takes addresses where the source shows none, and makes objects that are no variables.
+        let is_addressed = |it: &Option<Space>| *it == space;
+        let hides_objects = self.is_cpp()
+            && (space == Some(Space::Private)
+                || self.has_unseen_code && self.exposed.values().any(is_addressed));
+        !(self.has_foreign_pointers
+            || hides_objects
+            || self.has_strings && space == Some(Space::Constant))
     }
 
     /// The bytes that a cell of shadow memory may stand for, in memory of this type.
@@ -343,15 +391,21 @@ fn makes_foreign_pointer(node: &Node, fields_point: bool) -> bool {
         Kind::Cast(Cast::Load) => {
             let lvalue = &node.children[0];
             let is_literal = lvalue.bare().kind == Kind::Unnamed;
-            holds_pointer(&node.ty) && lvalue.ty.space != Some(Space::Private) && !is_literal
+            // A generic pointer to shared memory counts where it is made.
+            holds_pointer(&node.ty)
+                && !matches!(lvalue.ty.space, None | Some(Space::Private))
+                && !is_literal
         }
         Kind::Cast(Cast::FromInteger) => {
             !(node.descendants()).any(|it| it.kind == Kind::Cast(Cast::ToInteger))
         }
-        Kind::Cast(Cast::Reinterpret) => {
+        Kind::Cast(cast @ (Cast::Reinterpret | Cast::ChangeSpace)) => {
             let (to, from) = (node.ty.pointee(), node.children[0].ty.pointee());
             let differ = |(to, from): &(&Type, &Type)| {
-                to.shape != from.shape || holds_pointer(to) != holds_pointer(from)
+                let was_shared = !matches!(from.space, None | Some(Space::Private));
+                to.shape != from.shape
+                    || holds_pointer(to) != holds_pointer(from)
+                    || cast == Cast::ChangeSpace && was_shared
             };
             let pointees = to.zip(from).filter(differ);
             pointees.is_some_and(|(to, from)| holds_pointer(to) || holds_pointer(from))
@@ -360,7 +414,12 @@ fn makes_foreign_pointer(node: &Node, fields_point: bool) -> bool {
         Kind::Function(ref symbol) if symbol.is_kernel => {
             (node.parameters()).any(|it| !it.ty.is_pointer() && holds_pointer(&it.ty))
         }
-        Kind::Assembly | Kind::Sealed => true,
+        Kind::Assembly | Kind::Sealed | Kind::Unseen(Reach::Anything) => true,
+        // It may load one from the memory that it is given.
+        Kind::Unseen(Reach::Memory) => node.children.iter().any(|operand| {
+            let given = operand.as_written().ty.pointee().unwrap_or(&operand.ty);
+            given.space == Some(Space::Global) && holds_pointer(given)
+        }),
         _ => false,
     }
 }

@@ -7,7 +7,7 @@ use super::arithmetic::demand;
 use super::endless::may_be_endless;
 use super::path::{Path, Root};
 use super::program::{Callee, ParsedProgram};
-use super::read::{Id, Kind, Node, Type};
+use super::read::{Id, Kind, Node, Shape, Type};
 use crate::syntax::builtins::BuiltIn;
 use crate::syntax::lexer::{Lexer, words};
 use clwhy_launch::instrumented::{Action, Space};
@@ -275,6 +275,8 @@ impl<'a> Search<'a> {
             let is_numbers = it.ty.innermost().number().is_some();
             numbers(it) > MOST_NUMBERS
                 || it.ty.is_array() && !is_numbers
+                // Its class may forbid copies, or count them.
+                || program.is_cpp() && it.ty.shape == Shape::Data
                 || self.may_point_to_private(&it.ty)
         };
         let may_lead_elsewhere = |it: &Node| {
@@ -316,7 +318,7 @@ impl<'a> Search<'a> {
     /// None if it has other effects, or may give something else the second time.
     fn traits(&mut self, node: &'a Node) -> Option<Traits> {
         let own = match node.kind {
-            Kind::Sealed | Kind::Assembly => return None,
+            Kind::Sealed | Kind::Assembly | Kind::Unseen(_) | Kind::Lambda(_) => return None,
             Kind::Variable { is_static } if is_static || node.ty.space != Some(Space::Private) => {
                 return None;
             }
@@ -358,6 +360,8 @@ impl<'a> Search<'a> {
     fn traits_of_call(&mut self, call: &'a Node) -> Option<Traits> {
         let (name, built_in) = match self.program.callee(call) {
             Callee::BuiltIn(name, built_in) => (name, built_in),
+            // What it captures is not its own.
+            Callee::Own(index) if self.program.functions[index].is_lambda => return None,
             Callee::Own(index) => {
                 if !self.traits_of_functions.contains_key(&index) {
                     // It stays None for a function that calls itself.

@@ -73,8 +73,8 @@ pub fn suspicions(
 }
 
 impl<'a> Search<'a> {
-    fn text(&self, node: &Node) -> &'a str {
-        self.program.units[0].text.at(&node.range)
+    fn text(&self, node: &Node) -> String {
+        self.program.units[0].text.quote(&node.range)
     }
 
     fn add(
@@ -86,7 +86,7 @@ impl<'a> Search<'a> {
     ) {
         let quote = |node: &Node| {
             let (file, line) = self.program.units[0].text.place(node.range.start);
-            (file, line, self.text(node).to_owned())
+            (file, line, self.text(node))
         };
         self.found.push(Suspicion {
             kind,

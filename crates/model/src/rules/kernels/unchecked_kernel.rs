@@ -61,6 +61,10 @@ pub enum Reason {
     NoCopy,
     #[error("it has effects beyond its arguments, so checks might change its results")]
     Uncontained,
+    #[error(
+        "it runs C++ that clwhy does not rewrite, and that may have effects beyond its arguments"
+    )]
+    UnrewrittenCpp,
     #[error(transparent)]
     Mishap(Mishap),
     #[error("in an earlier run {0}")]

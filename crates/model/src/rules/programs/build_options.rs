@@ -4,6 +4,7 @@ use crate::rules::prelude::*;
 use clwhy_api::Version;
 use clwhy_api::queries::CL_DEVICE_OPENCL_C_VERSION;
 use clwhy_api::status::*;
+use clwhy_launch::language::Language;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -71,6 +72,7 @@ enum OptionFlaw {
     Language {
         offered: Option<Version>,
     },
+    NoCpp,
     NotIncluded {
         file: String,
         folder: String,
@@ -189,6 +191,12 @@ fn malformed(options: &OptionText, log: &CompilerLog, compiler: &Compiler) -> Op
                 "-I" | "-D" if index + 1 < words.len() => return None,
                 "-I" | "-D" => OptionFlaw::NoValue,
                 _ if compiled || STANDARD.contains(&word.text) => return None,
+                // Drivers compile it without the extension that announces it.
+                text if is_cpp(text) => {
+                    let is_blamed =
+                        log.text.contains(text) || compiler.refused && log.text.is_empty();
+                    is_blamed.then_some(OptionFlaw::NoCpp)?
+                }
                 text if text.starts_with("-cl-std=") => {
                     language(&text["-cl-std=".len()..], compiler)?
                 }
@@ -218,6 +226,13 @@ fn refused(options: &OptionText, log: &CompilerLog) -> MarkedFlaw {
         [word] => (word.range.clone(), OptionFlaw::Unsupported),
         _ => (0..options.text.len(), OptionFlaw::Refused),
     }
+}
+
+fn is_cpp(option: &str) -> bool {
+    let name = option
+        .strip_prefix("-cl-std=")
+        .filter(|it| it.starts_with("CL"));
+    name.and_then(Language::named).is_some_and(|it| it.is_cpp)
 }
 
 fn language(value: &str, compiler: &Compiler) -> Option<OptionFlaw> {
@@ -299,6 +314,11 @@ impl Rule for BuildOptions {
                 "not offered here",
                 offered.map_or("the form is -cl-std=CL1.2".into(), |it| format!("CL_DEVICE_OPENCL_C_VERSION is {it}: pass -cl-std=CL{it}, or leave the option out")),
             ),
+            OptionFlaw::NoCpp => (
+                format!("is given {part}, but the driver does not compile this version of C++ for OpenCL"),
+                "not offered here",
+                "compile the kernel to SPIR-V with clang and pass that to clCreateProgramWithIL, or use a driver that takes C++".into(),
+            ),
             OptionFlaw::NotIncluded { file, folder, absent } => (
                 match absent.is_empty() {
                     true => format!("cannot find the included file {file} in any folder that -I names"),
@@ -354,6 +374,13 @@ mod tests {
             ("-w -I /my own/dir -g", "", true, "/my own/dir"),
             ("-DT=unsigned int -w", "", true, "T=unsigned int"),
             ("-cl-std=CL2.0", "", false, "-cl-std=CL2.0"),
+            (
+                "-cl-std=CLC++ -w",
+                "Invalid build option: -cl-std=CLC++",
+                true,
+                "-cl-std=CLC++",
+            ),
+            ("-cl-std=CLC++ -O9", "unknown: -O9", true, "-O9"),
             ("-cl-nv-verbose -O9", "unknown: -O9", true, "-O9"),
         ] {
             assert_eq!(blamed(options, log, refused).unwrap(), marked);
@@ -385,5 +412,6 @@ mod tests {
     fn options_are_not_blamed_for_an_error_in_the_source() {
         let options = "-cl-nv-verbose -cl-std=CL3.0 -D N=4 -I \"a b\"";
         assert_eq!(blamed(options, "1:2:3: error: expected ';'", false), None);
+        assert_eq!(blamed("-cl-std=CLC++2021", "undefined symbol", false), None);
     }
 }

@@ -89,6 +89,7 @@ impl DeviceFacts {
                 address_bits: number(CL_DEVICE_ADDRESS_BITS) as u32,
                 images: [device, device.real()].iter().all(has_images),
                 withheld: host.rehearsed().and_then(withheld),
+                default_language: None,
             },
             base_align_bits: number(CL_DEVICE_MEM_BASE_ADDR_ALIGN),
             platform_version: platform_version.and_then(|it| Version::parse(&it)),

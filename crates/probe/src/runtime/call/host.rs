@@ -7,7 +7,7 @@ use crate::runtime::reporting::folded;
 use crate::runtime::{Process, driver, heap};
 use clwhy_api::constants::CL_DEVICE_TYPE_ALL;
 use clwhy_api::{Address, CallId, Functions, Handle, Status};
-use clwhy_channel::{Answer, Message};
+use clwhy_channel::{Answer, Compiler, Message};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::program::{Digest, NoSource, Recipe};
 use clwhy_launch::signature::Signature;
@@ -177,9 +177,20 @@ impl Driver for CallInProgress<'_> {
 
 impl Sources for CallInProgress<'_> {
     fn foresee(&self, build: &Build) {
+        let compiler = || {
+            let [device, versions @ ..] = build.cpu_compiler(self)?;
+            let circumstances = self.circumstances();
+            Some(Box::new(Compiler {
+                device,
+                versions,
+                circumstances,
+            }))
+        };
+        let compiler = build.translation.may_test_default_language().then(compiler);
         self.thread.process.link.send(|| Message::Build {
             id: build.id,
             translation: build.translation.clone(),
+            compiler: compiler.flatten(),
         });
     }
 

@@ -19,7 +19,7 @@ use super::watch;
 use super::{Stage, on_copies};
 use crate::runtime::Next;
 use clwhy_api::Status;
-use clwhy_launch::instrumented::Effects;
+use clwhy_launch::instrumented::{Effects, WhyUnchecked};
 use clwhy_model::in_kernel::TrailLine;
 use clwhy_model::in_kernel::{self, Launching};
 use clwhy_model::lock;
@@ -115,7 +115,11 @@ fn choose(stage: Stage, launching: &Arc<Launching>, number: u64) -> Result<Appro
         return Ok(Approach::Proved(subject));
     }
     if effects == Effects::Uncontained {
-        return Err(Reason::Uncontained);
+        let mut gaps = kernel.unchecked.iter();
+        return Err(match gaps.any(|it| it.0 == WhyUnchecked::UnrewrittenCpp) {
+            true => Reason::UnrewrittenCpp,
+            false => Reason::Uncontained,
+        });
     }
     let prepared = InstrumentedLaunch::new(stage, subject, &proved)?;
     if prepared.subject.watched.is_some() {

@@ -1,24 +1,20 @@
 //! Builds an instrumented kernel in a child process, to learn whether the driver's compiler
 //! survives it in time.
 
-use crate::run::attach;
-use clwhy_api::queries::{CL_DEVICE_NAME, CL_PROGRAM_BINARY_SIZES};
+use crate::run::named_device::{NamedDevice, conditions};
+use clwhy_api::queries::CL_PROGRAM_BINARY_SIZES;
 use clwhy_channel::kernels::TestBuild;
-use clwhy_device::driver::{
-    self, CallFailure, Conditions, Context, Info, Job, Loader, Reporter, Stop,
-};
+use clwhy_device::driver::{self, CallFailure, Context, Info, Job, Reporter, Stop};
 use clwhy_launch::program::StandaloneSource;
 use clwhy_model::rules::kernels::unchecked_kernel::Mishap;
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
 use std::time::Duration;
 
 const BUILDING: &str = "building";
 
 #[derive(Serialize, Deserialize)]
 pub struct TestBuilding {
-    loader: Option<PathBuf>,
-    device: String,
+    device: NamedDevice,
     source: StandaloneSource,
     kernel: String,
 }
@@ -28,7 +24,7 @@ impl Job for TestBuilding {
     type Event = ();
 
     fn run(self, reporter: &Reporter<()>) {
-        if let Some(context) = self.context() {
+        if let Some(context) = self.device.context() {
             reporter.step(BUILDING);
             _ = self.build(&context);
         }
@@ -36,15 +32,6 @@ impl Job for TestBuilding {
 }
 
 impl TestBuilding {
-    fn context(&self) -> Option<Context> {
-        let loader = Loader::open(self.loader.as_deref()).ok()?;
-        let platforms = loader.platforms().ok()?.into_iter();
-        let mut devices = platforms.flat_map(|it| it.devices()).flatten();
-        let device =
-            devices.find(|it| it.text(CL_DEVICE_NAME).is_ok_and(|it| it == self.device))?;
-        Context::new(device).ok()
-    }
-
     fn build(&self, context: &Context) -> Result<(), CallFailure> {
         let program = context.program(&self.source.text)?;
         program.build(&self.source.options)?;
@@ -56,13 +43,12 @@ impl TestBuilding {
 
 /// Any other trouble shows in the program's own process, and is told there.
 pub fn try_out(test: TestBuild, time_limit: Duration) -> Result<(), Mishap> {
-    let conditions = Conditions {
-        environment: Some(attach::detached(&test.circumstances.environment)),
-        ..Conditions::within(time_limit)
-    };
+    let conditions = conditions(&test.circumstances, time_limit);
     let job = TestBuilding {
-        loader: test.circumstances.loader,
-        device: test.device,
+        device: NamedDevice {
+            loader: test.circumstances.loader,
+            name: test.device,
+        },
         source: test.source,
         kernel: test.kernel,
     };

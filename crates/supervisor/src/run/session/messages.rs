@@ -42,7 +42,11 @@ impl Session {
             Message::Footprints { build } => builds.ask_footprints((sender, build), request),
             Message::Need { build } => builds.ask_need((sender, build), request),
             Message::Deferred { id, site, check } => builds.defer((sender, id), site, check),
-            Message::Build { id, translation } => builds.add((sender, id), translation),
+            Message::Build {
+                id,
+                translation,
+                compiler,
+            } => builds.add((sender, id), translation, compiler),
             Message::Variable { address } => {
                 let variable = process.variable_at(address, &mut presenter.triage.symbolizer);
                 request.reply(&Reply::Variable(variable), None);

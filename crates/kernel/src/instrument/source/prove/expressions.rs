@@ -58,7 +58,8 @@ impl<'a> Prover<'a> {
                 .into());
         };
         let variable = self.program.variable(id);
-        let constant = variable.filter(|it| it.ty.space == Some(Space::Constant));
+        let constant =
+            variable.filter(|it| matches!(it.ty.space, Some(Space::Constant | Space::Global)));
         let start = constant.and_then(|it| it.children.first());
         // Its sizes are not measured, and another unit's would be misread.
         let is_literal = |it: &Node| it.referent().is_none() && it.kind != Kind::Unevaluated;

@@ -1,7 +1,7 @@
 //! The constructs that the prover follows.
 
 use crate::instrument::source::divergence::is_choice;
-use crate::instrument::source::read::{Kind, Node, Shape};
+use crate::instrument::source::read::{Kind, Node, Reach, Shape};
 
 /// Clang's names for those that have no effects of their own, and evaluate each operand once.
 const PLAIN_VALUES: [&str; 5] = [
@@ -35,7 +35,7 @@ pub fn is_understood(node: &Node) -> bool {
         (Reference(_) | Integer | Unevaluated, 0) => true,
         (Parentheses | Cast(_) | Member { .. } | Swizzle, 1) => true,
         (Assignment | Subscript, 2) | (Conditional, 3) => true,
-        (Call | List | Unnamed, _) => true,
+        (Call | List | Unnamed | Bound { .. } | Unseen(Reach::Variables), _) => true,
         _ => false,
     }
 }

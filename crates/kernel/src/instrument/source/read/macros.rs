@@ -4,16 +4,18 @@
 //! A macro that the source only uses, such as `FLT_MAX` or `CLK_ADDRESS_NONE`, is left in the text
 //! for the driver to expand.
 
+use crate::clang::dialect;
 use crate::syntax::lexer::{Lexer, is_word, words};
 use crate::syntax::options::{Options, macro_name};
 use crate::syntax::vendor::{ALWAYS_DEFINED, is_users_guard, settled};
+use clwhy_launch::language::VERSION_MACRO;
 use clwhy_launch::program::CompileTarget;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 
 pub const GENERIC: &str = "__opencl_c_generic_address_space";
 /// Clang would expand these by its own lights wherever they stand.
-const VERSIONS: [&str; 2] = ["__OPENCL_VERSION__", "__OPENCL_C_VERSION__"];
+const VERSIONS: [&str; 2] = [ALWAYS_DEFINED, VERSION_MACRO];
 const OPERATORS: &str = "__has_ __is_ __LINE__ __FILE__ __COUNTER__ __VA_ _Pragma";
 
 pub struct Macros<'a> {
@@ -85,7 +87,7 @@ impl<'a> Macros<'a> {
             !is_evident && !OPERATORS.split(' ').any(|start| name.starts_with(start))
         });
         names.extend(self.outside.macro_names().map(|name| (name, false)));
-        if self.options.language == "CL3.0" {
+        if dialect::has_features(self.options.language()) {
             names.entry(GENERIC.to_owned()).or_default();
         }
         names.retain(|name, wants_value| {

@@ -1,5 +1,6 @@
 //! Turns a unit's source into text without macros, and that text into a tree.
 
+mod cpp;
 mod json;
 mod macros;
 mod sizes;
@@ -10,19 +11,25 @@ mod unused;
 
 pub use sizes::{Element, Sizes};
 pub use text::Text;
-pub use tree::{Cast, Id, Kind, Node};
+pub use tree::{Cast, Id, Kind, Node, Reach};
 pub use types::{Shape, Type};
 
+use crate::clang::dialect;
 use crate::clang::preprocess::preprocess;
 use crate::syntax::options::Options;
 use crate::{Error, FrontEnd};
+use clwhy_api::Version;
 use clwhy_launch::instrumented::RewriteRequest;
-use clwhy_launch::program::{StandaloneSource, Translation};
+use clwhy_launch::language::Language;
+use clwhy_launch::program::{CompileTarget, StandaloneSource, Translation};
 use itertools::Itertools;
 use macros::Macros;
 use rayon::prelude::*;
 use std::iter::zip;
 use std::process::Command;
+
+/// The instrumented kernel would have copies of its own.
+pub const HAS_GLOBALS: &str = "it has variables in global memory";
 
 pub struct Unit {
     pub text: Text,
@@ -31,11 +38,15 @@ pub struct Unit {
     pub sizes: Sizes,
     /// For the driver.
     pub options: String,
-    /// Whether its language is older than `static`.
-    pub is_ancient: bool,
+    pub language: Language,
 }
 
 impl Unit {
+    /// Whether its language is older than `static`.
+    pub fn is_ancient(&self) -> bool {
+        self.language.version < Version::new(1, 2)
+    }
+
     /// Whether its options promise the compiler that there is no NaN and no infinity.
     pub fn is_finite(&self) -> bool {
         let mut options = self.options.split_whitespace();
@@ -50,13 +61,52 @@ pub enum Progress<T> {
 }
 
 /// A unit with clang's tree of it, as text.
-struct Parsed {
+struct Parsed<'a> {
     text: Text,
     dump: String,
-    /// It parses a text as the unit was.
-    command: Command,
+    parser: Parser<'a>,
     options: String,
-    is_ancient: bool,
+}
+
+/// How clang reads one unit.
+#[derive(Clone, Copy)]
+struct Parser<'a> {
+    front_end: &'a FrontEnd,
+    target: &'a CompileTarget,
+    language: Language,
+    /// It counts where the language leaves them optional.
+    has_generic_pointers: bool,
+}
+
+impl Parser<'_> {
+    fn command(&self) -> Command {
+        let mut command = self.front_end.command(self.target, self.language);
+        command.args(["-fsyntax-only", "-fasm", "-Wno-everything"]);
+        command.args(["-Xclang", "-ast-dump=json"]);
+        if dialect::has_features(self.language) && !self.has_generic_pointers {
+            command.args(["-Xclang", WITHOUT_GENERIC]);
+        }
+        command
+    }
+
+    fn dump(&self, text: &Text) -> Result<String, Error> {
+        let output = self.front_end.attempt(self.command(), &text.for_clang)?;
+        match output.succeeded {
+            true => Ok(output.text),
+            false => Err(Error::Refused(text.relocate(&output.diagnostics))),
+        }
+    }
+
+    /// Without answers nothing is proved.
+    fn measure(&self, source: Option<String>) -> String {
+        let mut command = self.command();
+        // The filter does not look into the instances of templates.
+        if !self.language.is_cpp {
+            command.args(["-Xclang", &format!("-ast-dump-filter={}", sizes::QUESTION)]);
+        }
+        let output = source.and_then(|it| self.front_end.attempt(command, &it).ok());
+        output.map(|it| it.text).unwrap_or_default()
+    }
 }
 
 /// A program may be linked from hundreds, so clang reads several at once.
@@ -74,42 +124,71 @@ pub fn units(front_end: &FrontEnd, request: &RewriteRequest) -> Result<Progress<
     if !questions.is_empty() {
         return Ok(Progress::Questions(questions));
     }
+    if !all.iter().map(|it| it.parser.language.is_cpp).all_equal() {
+        return Err(Error::Unsuited("it links C++ with OpenCL C"));
+    }
     let (mut next_id, mut units, mut measurings) = (1, Vec::new(), Vec::new());
-    for mut parsed in all {
-        let items = json::items(&parsed.dump, &parsed.text, &mut next_id)?;
-        let questions = sizes::SizeQuestions::about(&items, &parsed.text);
-        (parsed.command).args(["-Xclang", &format!("-ast-dump-filter={}", sizes::QUESTION)]);
-        measurings.push((parsed.command, questions.source(&parsed.text), questions));
+    for (
+        index,
+        Parsed {
+            mut text,
+            mut dump,
+            parser,
+            options,
+        },
+    ) in all.into_iter().enumerate()
+    {
+        let language = parser.language;
+        if language.is_cpp {
+            text = cpp::lower::lowered(&dump, &text, index)?;
+            dump = parser.dump(&text).map_err(|error| match error {
+                Error::Refused(_) => Error::Unsuited("clwhy cannot rewrite some of its C++"),
+                other => other,
+            })?;
+        }
+        let items = json::items(&dump, &text, language.is_cpp, &mut next_id)?;
+        let questions = sizes::SizeQuestions::about(&items, &text);
+        measurings.push((parser, questions.source(&text), questions));
         units.push(Unit {
-            text: parsed.text,
+            text,
             items,
             sizes: Sizes::default(),
-            options: parsed.options,
-            is_ancient: parsed.is_ancient,
+            options,
+            language,
         });
     }
-    // Without answers nothing is proved.
     let measured = measurings
         .into_par_iter()
-        .map(|(command, source, questions)| {
-            let answers = source.and_then(|it| front_end.attempt(command, &it).ok());
-            questions.answered(answers.as_ref().map_or("", |it| &it.text))
-        });
-    let measured: Vec<_> = measured.collect();
-    zip(&mut units, measured).for_each(|(unit, sizes)| unit.sizes = sizes);
+        .map(|(parser, source, questions)| (parser.measure(source), questions));
+    for (unit, (dump, questions)) in zip(&mut units, measured.collect::<Vec<_>>()) {
+        unit.sizes = questions.answered(&dump, unit.language.is_cpp);
+    }
     Ok(Progress::Done(units))
 }
 
-fn parse(
-    front_end: &FrontEnd,
+fn parse<'a>(
+    front_end: &'a FrontEnd,
     request: &RewriteRequest,
-    translation: &Translation,
-) -> Result<Progress<Parsed>, Error> {
-    let options = Options::parse(&translation.options)?;
+    translation: &'a Translation,
+) -> Result<Progress<Parsed<'a>>, Error> {
+    let mut options = Options::own(translation)?;
     let outside = Options::parse(&translation.outside_options)?;
     let kept = options.remaining.iter().map(String::as_str);
     let kept = kept.filter(|option| !option.starts_with("-W") && *option != "-w");
     let driver_options = kept.chain(["-w"]).join(" ");
+
+    let answer = |text| {
+        let options = driver_options.clone();
+        let question = StandaloneSource { text, options };
+        let answer = request.answers.iter().find(|it| it.question == question);
+        answer.map(|it| &it.kernel_names).ok_or(question)
+    };
+    if options.known_language.is_none() {
+        match answer(Language::question()) {
+            Ok(kernel_names) => options.known_language = Language::answered(kernel_names),
+            Err(question) => return Ok(Progress::Questions(vec![question])),
+        }
+    }
 
     let mut macros = Macros::new(&translation.target, &options, &outside);
     // An answer may open a branch that includes a file with further tests.
@@ -120,54 +199,44 @@ fn parse(
         let Some(inquiry) = macros.inquiry(files.iter().flatten()) else {
             break preprocessed;
         };
-        let question = StandaloneSource {
-            text: inquiry.source(),
-            options: driver_options.clone(),
-        };
-        match request.answers.iter().find(|it| it.question == question) {
-            Some(answer) => macros.learn(inquiry, &answer.kernel_names),
-            None => return Ok(Progress::Questions(vec![question])),
+        match answer(inquiry.source()) {
+            Ok(kernel_names) => macros.learn(inquiry, kernel_names),
+            Err(question) => return Ok(Progress::Questions(vec![question])),
         }
     };
     if !preprocessed.diagnostics.is_empty() && !preprocessed.faithful {
         return Err(Error::Refused(preprocessed.diagnostics));
     }
 
-    let is_alone = request.units.len() == 1;
-    let unused = is_alone.then(|| unused::bodies(&preprocessed.text));
-    let text = Text::new(&preprocessed, &unused.unwrap_or_default());
-    let command = |language, generic| {
-        let mut command = front_end.command(&translation.target, language);
-        command.args(["-fsyntax-only", "-fasm", "-Wno-everything"]);
-        command.args(["-Xclang", "-ast-dump=json"]);
-        if language == "CL3.0" {
-            // Clang 14 leaves this one out.
-            command.arg("-D__opencl_c_work_group_collective_functions");
-        }
-        if language == "CL3.0" && generic != Some(true) {
-            command.args(["-Xclang", WITHOUT_GENERIC]);
-        }
-        command
+    let (target, language) = (&translation.target, options.language());
+    let is_pruned = request.units.len() == 1 && !language.is_cpp;
+    let unused = is_pruned.then(|| unused::bodies(&preprocessed.text));
+    let prelude = dialect::prelude(target, language);
+    let mut text = Text::new(&preprocessed, &unused.unwrap_or_default(), prelude);
+    if language.is_cpp {
+        text = cpp::loops::spelled_out(text);
+    }
+    let mut parser = Parser {
+        front_end,
+        target,
+        language,
+        has_generic_pointers: macros.is_defined(macros::GENERIC) == Some(true),
     };
-    let parse = |language, generic| {
-        let output = front_end.attempt(command(language, generic), &text.for_clang)?;
-        match output.succeeded {
-            true => Ok((output.text, command(language, generic))),
-            false => Err(Error::Refused(text.relocate(&output.diagnostics))),
+    let dump = match parser.dump(&text) {
+        // A driver may take more than its default language has.
+        Err(error @ Error::Refused(_))
+            if !translation.names_language() && language == Language::default() =>
+        {
+            parser.language = dialect::LIKELY_OTHER_DEFAULT;
+            parser.dump(&text).or(Err(error))
         }
-    };
-    let chosen = driver_options.contains("-cl-std=");
-    let (dump, command) = match parse(options.language, macros.is_defined(macros::GENERIC)) {
-        // Some drivers take their newest language when none is named.
-        Err(error @ Error::Refused(_)) if !chosen => parse("CL3.0", None).or(Err(error)),
         dump => dump,
     }?;
     Ok(Progress::Done(Parsed {
         text,
         dump,
-        command,
+        parser,
         options: driver_options,
-        is_ancient: options.language < "CL1.2",
     }))
 }
 

@@ -145,17 +145,26 @@ impl SizeQuestions {
             source += insertion;
             copied = *offset;
         }
-        (!source.is_empty()).then(|| source + &code[copied..])
+        (!source.is_empty()).then(|| [&text.prelude, &source, &code[copied..]].concat())
     }
 
-    /// `dump` has clang's tree of each typedef. One that it refused stays without an answer.
-    pub fn answered(self, dump: &str) -> Sizes {
-        let typedefs = dump::trees(dump).map_while(Result::ok);
-        let valid = typedefs.filter(|it| !it.is_invalid);
-        let mut answers: HashMap<_, _> = valid.map(|it| (it.name, it.ty.qual_type)).collect();
+    /// `dump` has clang's tree of each typedef, or of the whole unit. One that clang refused stays
+    /// without an answer.
+    pub fn answered(self, dump: &str, is_whole: bool) -> Sizes {
+        let trees: Vec<_> = match is_whole {
+            true => dump::unit(dump).into_iter().collect(),
+            false => dump::trees(dump).map_while(Result::ok).collect(),
+        };
+        let typedefs = trees.iter().flat_map(|it| it.descendants());
+        // In the pattern of a template, the lengths are still expressions.
+        let is_answer = |it: &&dump::Raw| {
+            it.kind == "TypedefDecl" && !it.is_invalid && !it.ty.qual_type.contains('(')
+        };
+        let valid = typedefs.filter(is_answer);
+        let mut answers: HashMap<_, _> = valid.map(|it| (&*it.name, &it.ty.qual_type)).collect();
         let answer = |(subject, number)| {
             let array = answers.remove(&*format!("{QUESTION}{number}"))?;
-            let lengths = words(&array).filter_map(|it| it.parse().ok());
+            let lengths = words(array).filter_map(|it| it.parse().ok());
             Some((subject, lengths.collect()))
         };
         Sizes(self.numbers.into_iter().filter_map(answer).collect())

@@ -85,9 +85,31 @@ pub enum Kind {
     Unevaluated,
     /// A block literal or a generic selection, which stays as it is written.
     Sealed,
+    /// It runs C++ that stays as it is written, such as a constructor. Its children are its operands,
+    /// or else stand for the variables that it names.
+    Unseen(Reach),
+    /// Of the function with this id. Its children stand for the variables that it captures.
+    Lambda(Id),
+    /// Its child is bound to a reference, and has no address that the source could take.
+    Bound {
+        /// Whether the child is sure to be a whole object, such as a temporary one.
+        is_whole: bool,
+    },
     Other,
     #[default]
     Absent,
+}
+
+/// What code that is not rewritten may do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// It uses only variables and their members, which need no check.
+    #[default]
+    Variables,
+    /// It goes through pointers or indices.
+    Memory,
+    /// It may also synchronize, print, or make pointers of its own.
+    Anything,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,6 +119,7 @@ pub struct Symbol {
     pub mangled: String,
     pub is_kernel: bool,
     pub is_static: bool,
+    pub is_lambda: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,6 +130,8 @@ pub enum Cast {
     /// Between pointers of one address space, or to the same type.
     Reinterpret,
     ChangeSpace,
+    /// From a pointer to a class.
+    ToBase,
     FromInteger,
     ToInteger,
     /// Between integers.
@@ -176,6 +201,11 @@ impl Node {
     /// What it reads.
     pub fn loaded(&self) -> Option<&Node> {
         (self.kind == Kind::Cast(Cast::Load)).then(|| &self.children[0])
+    }
+
+    /// Whether it runs code whose accesses are not checked.
+    pub fn hides_accesses(&self) -> bool {
+        matches!(self.kind, Kind::Unseen(Reach::Memory | Reach::Anything))
     }
 
     pub fn is_variable(&self) -> bool {
@@ -258,6 +288,7 @@ impl Node {
             Kind::Member { is_arrow } => !is_arrow,
             Kind::Swizzle => !node.children[0].ty.is_pointer(),
             Kind::Assignment | Kind::Subscript | Kind::Call | Kind::Block | Kind::Sealed => false,
+            Kind::Unseen(_) | Kind::Lambda(_) => false,
             _ => true,
         })
     }

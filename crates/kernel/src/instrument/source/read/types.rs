@@ -16,6 +16,8 @@ pub struct Type {
     /// None for a value, and in the generic address space.
     pub space: Option<Space>,
     pub is_const: bool,
+    /// A reference has the shape of a pointer.
+    pub is_reference: bool,
     /// Whether it is [`Shape::Data`] that is known to hold no pointer.
     is_plain_data: bool,
     /// Of a vector.
@@ -172,6 +174,21 @@ impl Type {
         true
     }
 
+    pub fn pointer_to(pointee: Rc<Self>) -> Rc<Self> {
+        Rc::new(Self::of(Shape::Pointer(pointee)))
+    }
+
+    /// Clang prints `T *` as it does an array of pointers, if `T` stands for an array. This is the
+    /// pointer that was meant.
+    pub fn as_pointer_to_array(&self) -> Option<Self> {
+        let Shape::Array(element, length) = &self.shape else {
+            return self.is_pointer().then(|| self.clone());
+        };
+        let mut pointer = element.as_pointer_to_array()?;
+        pointer.shape = Shape::Pointer(array(pointer.pointee()?.clone(), *length).into());
+        Some(pointer)
+    }
+
     fn of(shape: Shape) -> Self {
         Self {
             shape,
@@ -182,6 +199,8 @@ impl Type {
 
 #[derive(Default)]
 pub struct Types {
+    /// There a class goes by its name alone, as a typedef does.
+    is_cpp: bool,
     typedefs: HashMap<String, Rc<Type>>,
     known: HashMap<String, Rc<Type>>,
     /// For each tag, whether all its definitions are free of pointers. The latest record without a
@@ -192,6 +211,26 @@ pub struct Types {
 }
 
 impl Types {
+    pub fn of_cpp() -> Self {
+        Self {
+            is_cpp: true,
+            ..Self::default()
+        }
+    }
+
+    /// `parts` are its bases and fields. They are kept if code anywhere may name them.
+    pub fn define_class(&mut self, name: &str, parts: Fields, is_open: bool) {
+        let class = Rc::new(Type {
+            is_plain_data: !parts.iter().any(|it| it.1.may_hold_pointer(true)),
+            fields: is_open.then_some(parts),
+            ..Type::of(Shape::Data)
+        });
+        match name {
+            "" => _ = self.typedefs.insert(String::new(), class),
+            _ => self.define_as(name, class),
+        }
+    }
+
     /// With no fields if it is only declared.
     pub fn define_record(&mut self, tag: &str, fields: Fields, is_union: bool) {
         let points = fields.iter().map(|it| it.1.may_hold_pointer(true)).max();
@@ -213,7 +252,14 @@ impl Types {
             self.fields
                 .insert(name.to_owned(), self.fields.get("").cloned().flatten());
         }
-        let mut meaning = self.read(spelled);
+        let is_new = self.is_cpp && !self.typedefs.contains_key(name);
+        let names_record = is_new && spelled.strip_prefix("struct ") == Some(name);
+        let unnamed = self.typedefs.get("").filter(|_| names_record).cloned();
+        let meaning = unnamed.unwrap_or_else(|| self.read(spelled));
+        self.define_as(name, meaning);
+    }
+
+    fn define_as(&mut self, name: &str, mut meaning: Rc<Type>) {
         match self.typedefs.get(name) {
             Some(before) if *before == meaning => return,
             // A type's text does not say which of the two it means.
@@ -269,7 +315,8 @@ impl Types {
                     rest
                 }
                 [word, rest @ ..]
-                    if ["typeof", "typeof_unqual", "_BitInt", "_ExtInt"].contains(word) =>
+                    if ["typeof", "typeof_unqual", "decltype", "_BitInt", "_ExtInt"]
+                        .contains(word) =>
                 {
                     is_odd = true;
                     group(rest).1
@@ -277,6 +324,15 @@ impl Types {
                 ["long", "long", rest @ ..] | ["__int128" | "_Complex", rest @ ..] => {
                     is_odd = true;
                     rest
+                }
+                [
+                    "struct" | "class" | "union" | "enum" | "typename" | ":",
+                    rest @ ..,
+                ] if self.is_cpp => rest,
+                ["<", ..] if self.is_cpp => past_template_arguments(tokens),
+                ["(", "lambda" | "anonymous" | "unnamed", ..] if self.is_cpp => {
+                    (base.shape, base.is_plain_data, base.fields) = (Shape::Data, false, None);
+                    group(tokens).1
                 }
                 [tag @ ("struct" | "union" | "enum"), rest @ ..] => {
                     base.shape = Shape::Data;
@@ -295,7 +351,11 @@ impl Types {
                         base.is_plain_data = named.is_plain_data;
                         (base.lane_kind, base.fields) = (named.lane_kind, named.fields.clone());
                     } else if !base.qualify(word) {
-                        base.shape = keyword(word, signed, is_writable);
+                        base.shape = match keyword(word, signed, is_writable) {
+                            Shape::Opaque if self.is_cpp && !OPAQUE.contains(word) => Shape::Data,
+                            shape => shape,
+                        };
+                        (base.is_plain_data, base.fields) = (false, None);
                     }
                     rest
                 }
@@ -308,6 +368,14 @@ impl Types {
         (base, tokens)
     }
 }
+
+const OPAQUE: [&str; 5] = [
+    "event_t",
+    "clk_event_t",
+    "queue_t",
+    "reserve_id_t",
+    "nullptr_t",
+];
 
 fn keyword(word: &str, signed: bool, is_writable: bool) -> Shape {
     let integer = |bytes| Shape::Integer { bytes, signed };
@@ -342,6 +410,16 @@ fn past_tag<'t>(tokens: &'t [&'t str]) -> &'t [&'t str] {
     }
 }
 
+fn past_template_arguments<'t>(tokens: &'t [&'t str]) -> &'t [&'t str] {
+    let mut depth = 0;
+    let close = tokens.iter().position(|&token| {
+        depth += i32::from(token == "<") - i32::from(token == ">");
+        depth == 0
+    });
+    // The name of a lambda has `<stdin>` in it, which is balanced too.
+    close.map_or(&[], |it| &tokens[it + 1..])
+}
+
 /// What is inside the parentheses that open the tokens, and what follows them.
 fn group<'t>(tokens: &'t [&'t str]) -> (&'t [&'t str], &'t [&'t str]) {
     let mut depth = 0;
@@ -355,20 +433,32 @@ fn group<'t>(tokens: &'t [&'t str]) -> (&'t [&'t str], &'t [&'t str]) {
     }
 }
 
+fn array(element: Type, length: Option<u64>) -> Type {
+    Type {
+        space: element.space,
+        is_const: element.is_const,
+        ..Type::of(Shape::Array(element.into(), length))
+    }
+}
+
 /// Applies an abstract declarator.
 fn derive(mut base: Type, tokens: &[&str]) -> Type {
     match tokens {
         [] => base,
         ["*", rest @ ..] => derive(Type::of(Shape::Pointer(base.into())), rest),
+        ["&", "&", rest @ ..] | ["&", rest @ ..] => {
+            let mut reference = Type::of(Shape::Pointer(base.into()));
+            reference.is_reference = true;
+            let derived = derive(reference, rest);
+            derived.as_pointer_to_array().unwrap_or(derived)
+        }
         ["[", rest @ ..] => {
             let close = rest.iter().position(|&it| it == "]").unwrap_or(0);
             let length = rest.first().and_then(|it| it.parse().ok());
-            let element = derive(base, rest.get(close + 1..).unwrap_or_default());
-            Type {
-                space: element.space,
-                is_const: element.is_const,
-                ..Type::of(Shape::Array(element.into(), length))
-            }
+            array(
+                derive(base, rest.get(close + 1..).unwrap_or_default()),
+                length,
+            )
         }
         ["(", ..] => match group(tokens) {
             (inside, rest @ ["[", ..]) => derive(derive(base, rest), inside),

@@ -151,7 +151,7 @@ impl<'a> Writer<'a, '_> {
         let ty = type_of(value);
         let zero = zero(&lvalue.ty, &ty);
         Some(format!(
-            "({{ {declarations}{setup}{ty} clwhy_read = {condition} ? ({watches}{value}) : {zero}; \
+            "({{ {declarations}{setup}{ty} clwhy_read = {condition} ? ({watches}CLWHY_VALUE(({value}))) : {zero}; \
              CLWHY_JOIN {followed}clwhy_read; }})"
         ))
     }
@@ -285,7 +285,7 @@ impl<'a> Writer<'a, '_> {
         let touch = Touch {
             site,
             span: span.text,
-            at: format!("CLWHY_AT(&{})", steps.object),
+            at: format!("CLWHY_AT(&CLWHY_OBJECT(({})))", steps.object),
             bytes: format!("sizeof({})", steps.object),
             element: format!("sizeof({})", steps.element),
             alignment,
@@ -335,7 +335,7 @@ impl<'a> Writer<'a, '_> {
         let (base, index) = match root {
             Root::Pointer { base, index } => (base, index),
             Root::Variable(variable) => {
-                target.lvalue.clone_from(&variable.name);
+                target.lvalue = self.plain(variable).to_owned();
                 return "1".to_owned();
             }
         };

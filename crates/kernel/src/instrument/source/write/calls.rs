@@ -133,7 +133,7 @@ impl<'a> Writer<'a, '_> {
             return None;
         }
         self.body.callees.insert(index);
-        let mut more = vec!["clwhy".to_owned()];
+        let mut more = Vec::from_iter((!callee.is_lambda).then(|| "clwhy".to_owned()));
         for (parameter, argument) in callee.node.parameters().zip(call.arguments()) {
             if has_span(&parameter.ty) {
                 let span = self.span(argument);
@@ -143,9 +143,13 @@ impl<'a> Writer<'a, '_> {
         if callee.returns_pointer() {
             more.push(format!("&{}", self.add_holder(call.id)));
         }
-        let arguments: Vec<_> = call.arguments().iter().map(|it| self.text(it)).collect();
-        let all = [arguments, more].concat().join(", ");
-        Some(format!("clwhy_own_{}({all})", callee.node.name))
+        let (mut edits, name) = (Vec::new(), call.children[0].core());
+        (call.children.iter()).for_each(|it| self.collect(it, &mut edits));
+        edits.extend(
+            (!callee.is_lambda).then(|| (name.range.clone(), format!("clwhy_own_{}", name.name))),
+        );
+        edits.push(self.append(call.range.end - 1, &more));
+        Some(self.edited(call, edits))
     }
 
     /// The flags of a barrier.

@@ -142,8 +142,9 @@ impl Pass<'_> {
     fn effects(&self, reach: &Closure) -> Effects {
         let program = self.program;
         let has_gap = |gap| reach.gaps.contains_key(&gap);
-        let has_plain_code =
-            has_gap(WhyUnchecked::CalledKernel) || has_gap(WhyUnchecked::UnknownFunction);
+        let has_plain_code = has_gap(WhyUnchecked::CalledKernel)
+            || has_gap(WhyUnchecked::UnknownFunction)
+            || has_gap(WhyUnchecked::UnrewrittenCpp);
         let may_stray = program.has_foreign_pointers && (has_plain_code || !self.is_settled);
         let may_print =
             program.prints && (has_gap(WhyUnchecked::CalledKernel) || program.has_sealed_code);
@@ -223,7 +224,8 @@ impl Pass<'_> {
             let space = flag(space);
             format!("clwhy_argument({start}, clwhy_word{index}, {region}, {space})")
         };
-        let at = format!("CLWHY_AT({})", parameter.name);
+        let address = if parameter.ty.is_reference { "&" } else { "" };
+        let at = format!("CLWHY_AT({address}{})", parameter.name);
         Some(match role(parameter) {
             Role::Value => return None,
             Role::Image | Role::Sampler => span("0", None),

@@ -8,6 +8,7 @@ use super::Writer;
 use super::splice::{Edit, type_of, zero};
 use super::statements::RESULT_TYPE;
 use crate::instrument::source::divergence::{Gathering, is_choice};
+use crate::instrument::source::path::Path;
 use crate::instrument::source::program::Callee;
 use crate::instrument::source::read::{Id, Kind, Node, Shape};
 use crate::syntax::builtins::BuiltIn;
@@ -55,9 +56,13 @@ impl<'a> Writer<'a, '_> {
             Kind::Goto => !self.is_simple_goto(node),
             Kind::Switch => !has_plain_cases(node) && self.holds_gathering(node),
             Kind::Sealed | Kind::Other => self.holds_gathering(node),
+            // An idle work-item runs each declaration, and only values can be held back from it.
+            Kind::Declarations if node.descendants().any(Node::hides_accesses) => true,
             _ => is_choice(node) && self.holds_gathering(node),
         };
-        if diverges && body.descendants().any(is_tangled) {
+        let has_odd_result = (self.function.result)
+            .is_some_and(|it| self.program.is_cpp() && it.lane_bytes().is_none());
+        if diverges && (has_odd_result || body.descendants().any(is_tangled)) {
             *self
                 .body
                 .gaps
@@ -106,7 +111,9 @@ impl<'a> Writer<'a, '_> {
         match (&node.kind, children) {
             (Kind::Absent, _) => String::new(),
             (Kind::Declarations, _) => {
-                let variables = children.iter().filter(|it| it.is_variable());
+                let variables = children
+                    .iter()
+                    .filter(|it| it.is_variable() || matches!(it.kind, Kind::Unseen(_)));
                 let values = variables.flat_map(|it| &it.children);
                 values.for_each(|it| self.guard_value(it));
                 self.agreement(node) + &self.text(node)
@@ -150,7 +157,12 @@ impl<'a> Writer<'a, '_> {
 
     fn guard_value(&mut self, value: &'a Node) {
         let is_watched = |it: &Node| it.loaded().and_then(|it| it.ty.space) == Some(Space::Local);
-        if value.kind == Kind::List {
+        let is_value = Path::of(value).is_none()
+            && !matches!(
+                value.as_written().kind,
+                Kind::List | Kind::Unseen(_) | Kind::Bound { .. } | Kind::Lambda(_)
+            );
+        if !is_value {
             value.children.iter().for_each(|it| self.guard_value(it));
         } else if !value.is_harmless() || value.descendants().any(is_watched) {
             let value = value.as_written();

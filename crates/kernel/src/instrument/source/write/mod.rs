@@ -11,6 +11,7 @@ mod endless;
 mod images;
 mod kernel;
 mod keys;
+mod lambdas;
 mod lockstep;
 mod operands;
 mod origins;
@@ -34,7 +35,6 @@ use clwhy_launch::instrumented::{
     WhyUnchecked,
 };
 use clwhy_launch::number::NumberType;
-use itertools::Itertools;
 use kernel::Closure;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
@@ -76,6 +76,8 @@ struct Pass<'a> {
     provable: HashMap<Id, u32>,
     variables: Vec<CheckedVariable>,
     variable_numbers: HashMap<Id, u32>,
+    /// The body of each lambda so far, by the index of its function.
+    lambdas: HashMap<usize, String>,
 }
 
 /// A function's body, rewritten.
@@ -207,6 +209,7 @@ impl<'a> Pass<'a> {
             provable: HashMap::new(),
             variables: Vec::new(),
             variable_numbers: HashMap::new(),
+            lambdas: HashMap::new(),
         }
     }
 
@@ -232,6 +235,10 @@ impl<'a> Pass<'a> {
         };
         let mut body = writer.finish();
         body.sites = first_site..self.sites.len() as u32;
+        if function.is_lambda {
+            let text = format!("{}\n{}", body.declarations, body.statements);
+            self.lambdas.insert(index, text);
+        }
         body
     }
 
@@ -252,7 +259,7 @@ impl<'a> Pass<'a> {
     /// `function` is the index of what holds the node.
     fn quote(&self, function: usize, node: &Node) -> String {
         let unit = &self.program.units[self.program.functions[function].unit];
-        let mut text = unit.text.at(&node.range).split_whitespace().join(" ");
+        let mut text = unit.text.quote(&node.range);
         if text.len() > LONGEST_QUOTE {
             text.replace_range(text.floor_char_boundary(LONGEST_QUOTE - 3).., "...");
         }
@@ -274,10 +281,13 @@ impl<'a> Pass<'a> {
         let is_call = node.kind == Kind::Call;
         CheckSite {
             place: self.place(function.unit, node),
-            function: function.node.name.clone(),
+            function: self.program.name_of(function),
             action,
             text,
-            name: named.map(spans::name_of).unwrap_or_default(),
+            name: named
+                .map(spans::name_of)
+                .unwrap_or_default()
+                .replace("clwhy_", ""),
             element: named.map_or(String::new(), |it| it.as_written().type_name()),
             built_in: is_call.then(|| node.children[0].core().name.clone()),
             operands: Vec::new(),
@@ -331,8 +341,11 @@ impl Writer<'_, '_> {
     }
 
     fn add_gap(&mut self, gap: WhyUnchecked) {
-        self.pass.lessons.has_unseen_writes |=
-            self.pass.checks.deep && gap == WhyUnchecked::UnknownFunction;
+        self.pass.lessons.has_unseen_writes |= self.pass.checks.deep
+            && matches!(
+                gap,
+                WhyUnchecked::UnknownFunction | WhyUnchecked::UnrewrittenCpp
+            );
         *self.body.gaps.entry(gap).or_default() += 1;
     }
 }

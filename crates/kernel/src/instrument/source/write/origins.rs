@@ -126,6 +126,13 @@ impl<'a> Writer<'a, '_> {
     /// Has the origin of the node's value kept under this key, if it is a float that is not finite.
     pub(super) fn follow(&mut self, node: &'a Node, key: Key) {
         let written = stripped(node);
+        // Braces are no expression.
+        if written.kind == Kind::List && written.ty.number().is_some() {
+            return written
+                .children
+                .iter()
+                .for_each(|it| self.follow(it, key.shared()));
+        }
         let unsigned = if written.is_unary("-") {
             &written.children[0]
         } else {

@@ -83,7 +83,11 @@ impl<'a> Writer<'a, '_> {
         match (&pointer.kind, addressed(pointer).map(Path::of)) {
             (_, Some(None)) => Span::unknown(),
             (_, Some(Some(path))) => self.span_of_root(path.root),
-            (Kind::Parentheses | Kind::Cast(Cast::Reinterpret), _) => self.span(&children[0]),
+            (Kind::Parentheses | Kind::Cast(Cast::Reinterpret | Cast::ToBase), _) => {
+                self.span(&children[0])
+            }
+            (Kind::Bound { is_whole: true }, _) => Span::sure(ANYWHERE),
+            (Kind::Bound { .. }, _) => Span::unknown(),
             (Kind::Cast(Cast::Null), _) => Span::sure("CLWHY_NOWHERE"),
             (Kind::Cast(Cast::ChangeSpace), _) => self.change_space(&children[0], pointer),
             (Kind::Assignment, _) if pointer.name == "=" => self.span(&children[1]),
@@ -132,29 +136,32 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn span_of_variable(&mut self, reference: &'a Node) -> Span {
-        let id = reference.referent().unwrap_or_default();
+        let (id, name) = (
+            reference.referent().unwrap_or_default(),
+            self.plain(reference),
+        );
         match reference.ty.space {
             _ if matches!(reference.ty.shape, Shape::Array(_, None)) => Span::unknown(),
             Some(Space::Local) if self.pass.checks.deep => Span::sure(holder(id)),
             _ if self.marked.contains(&id) => {
-                let (span, marks) = (self.extent(id).text, format!("clwhy_marks{id}"));
+                let (span, marks) = (self.extent(id, name).text, format!("clwhy_marks{id}"));
                 let shift = self.program.grain(&reference.ty).ilog2();
                 Span::sure(format!(
                     "clwhy_shade_private({span}, {marks}, sizeof {marks} / 4, {shift})"
                 ))
             }
-            _ => self.extent(id),
+            _ => self.extent(id, name),
         }
     }
 
-    /// A variable's span, without shadow memory.
-    pub(super) fn extent(&mut self, id: Id) -> Span {
+    /// A variable's span, without shadow memory. `name` is what it goes by here.
+    pub(super) fn extent(&mut self, id: Id, name: &str) -> Span {
         let (Some(region), Some(variable)) = (self.region(id), self.program.variable(id)) else {
             return Span::unknown();
         };
-        let (name, space) = (&variable.name, flag(variable.ty.space));
+        let space = flag(variable.ty.space);
         Span::sure(format!(
-            "clwhy_object(CLWHY_AT(&{name}), sizeof {name}, {region}, {space})"
+            "clwhy_object(CLWHY_AT(&CLWHY_OBJECT(({name}))), sizeof {name}, {region}, {space})"
         ))
     }
 
@@ -194,7 +201,10 @@ impl<'a> Writer<'a, '_> {
         self.wrap(condition, format!("({choice} = !!("), "))");
         let (first, second) = (self.span(first), self.span(second));
         Span {
-            text: format!("({choice} ? {} : {})", first.text, second.text),
+            text: format!(
+                "({choice} ? CLWHY_VALUE({}) : CLWHY_VALUE({}))",
+                first.text, second.text
+            ),
             is_sure: first.is_sure && second.is_sure,
         }
     }

@@ -1,7 +1,7 @@
 //! Walks a function's tree, and puts together its text with what is rewritten in it.
 
 use super::Writer;
-use crate::instrument::source::path::addressed;
+use crate::instrument::source::path::{Path, addressed};
 use crate::instrument::source::read::{Cast, Kind, Node, Shape, Type};
 use crate::syntax::lexer::is_word_byte;
 use clwhy_launch::instrumented::WhyUnchecked;
@@ -32,13 +32,13 @@ fn joined(text: String, next: &str) -> String {
 
 /// The type of an expression's value: an array decays, and qualifiers go.
 pub fn type_of(expression: &str) -> String {
-    format!("__typeof__((void)0, {expression})")
+    format!("__typeof__(CLWHY_VALUE(({expression})))")
 }
 
 /// A zero of the type that is spelt so.
 pub fn zero(ty: &Type, spelled: &str) -> String {
     match ty.shape {
-        Shape::Data => format!("((struct {{ {spelled} clwhy_zero; }}){{}}).clwhy_zero"),
+        Shape::Data => format!("CLWHY_ZERO({spelled})"),
         _ => format!("(({spelled})0)"),
     }
 }
@@ -65,6 +65,14 @@ impl<'a> Writer<'a, '_> {
 
     pub(super) fn edited(&self, node: &Node, edits: Vec<Edit>) -> String {
         apply(&self.source.code, &node.range, edits)
+    }
+
+    /// Adds to the list whose closing bracket is at this offset.
+    pub(super) fn append(&self, end: usize, more: &[String]) -> Edit {
+        let before = self.source.code[..end].trim_end();
+        let is_first = more.is_empty() || before.ends_with(['(', '[']);
+        let comma = if is_first { "" } else { ", " };
+        (end..end, comma.to_owned() + &more.join(", "))
     }
 
     /// Has these put around the node when its text is made.
@@ -100,11 +108,26 @@ impl<'a> Writer<'a, '_> {
         ));
     }
 
+    fn note_unseen(&mut self, node: &Node) {
+        if node.hides_accesses() {
+            self.add_gap(WhyUnchecked::UnrewrittenCpp);
+        }
+        let is_variable = |it: &Node| Path::of(it).is_some_and(|it| it.variable().is_some());
+        let may_write = |it: &Node| is_variable(it) && !it.ty.is_const;
+        self.pass.lessons.has_unseen_writes |=
+            self.pass.checks.deep && node.children.iter().any(may_write);
+    }
+
     /// None if only its children may change.
     fn rewrite(&mut self, node: &'a Node) -> Option<String> {
         match node.kind {
             Kind::Cast(Cast::Load) => self.read(&node.children[0]),
             Kind::Call => self.call(node),
+            Kind::Lambda(function) => self.lambda(node, function),
+            Kind::Unseen(_) => {
+                self.note_unseen(node);
+                None
+            }
             Kind::Sealed => {
                 self.add_gap(WhyUnchecked::UnknownFunction);
                 Some(self.plain(node).to_owned())

@@ -1,7 +1,7 @@
 //! Rewrites a function's body: its declarations and its returns.
 
 use super::kernel::local_arrays;
-use super::splice::{Edit, apply};
+use super::splice::{Edit, apply, type_of};
 use super::{Body, Writer};
 use crate::instrument::source::path::Path;
 use crate::instrument::source::read::{Kind, Node, Shape};
@@ -20,12 +20,18 @@ impl<'a> Writer<'a, '_> {
     pub(super) fn finish(mut self) -> Body {
         let (function, block) = (self.function, self.function.body);
         let in_lockstep = self.needs_lockstep();
-        if function.returns_pointer() || in_lockstep && function.result.is_some() {
+        let is_cpp = self.program.is_cpp();
+        if let Some(result) = function.result.filter(|_| is_cpp && in_lockstep) {
+            let name = result.number().map_or("bool".into(), |it| it.to_string());
+            self.body.declarations = format!("typedef {name} {RESULT_TYPE};\n");
+        } else if function.returns_pointer() && !is_cpp || in_lockstep && function.result.is_some()
+        {
             let names: Vec<_> = function.node.parameters().map(|it| &it.name[..]).collect();
             let call = format!("{}({})", function.node.name, names.join(", "));
             self.body.declarations = format!("typedef __typeof__({call}) {RESULT_TYPE};\n");
         }
-        if function.result.is_none() && !in_lockstep {
+        // C++ forbids a jump past a declaration.
+        if function.result.is_none() && !in_lockstep && !is_cpp {
             self.join_returns(block);
         }
         if in_lockstep {
@@ -117,7 +123,16 @@ impl<'a> Writer<'a, '_> {
                 let pointer = node.children.first()?;
                 let span = self.span(pointer);
                 let span = self.pass_on(span, self.function.node.id);
-                self.upon(pointer, RESULT_TYPE, &format!("*clwhy_returned = {span};"));
+                let test = if self.function.is_lambda {
+                    "if (clwhy_returned) "
+                } else {
+                    ""
+                };
+                let hand_back = format!("{test}*clwhy_returned = {span};");
+                match self.type_of_pointer(pointer, RESULT_TYPE) {
+                    Some(ty) => self.upon(pointer, &ty, &hand_back),
+                    None => self.wrap(node, format!("{{ {hand_back} "), " }"),
+                }
             }
             _ => {}
         }
@@ -162,8 +177,26 @@ impl<'a> Writer<'a, '_> {
         }
         let span = self.span(value);
         let span = self.pass_on(span, variable.id);
-        let ty = format!("__typeof__({})", variable.name);
-        self.upon(value, &ty, &format!("{holder} = {span};"));
+        let declared = format!("__typeof__({})", variable.name);
+        let is_null = !value.as_written().ty.is_pointer();
+        let ty = self
+            .type_of_pointer(value, &declared)
+            .or(is_null.then_some(declared));
+        if let Some(ty) = ty {
+            self.upon(value, &ty, &format!("{holder} = {span};"));
+        }
+    }
+
+    /// A type to keep it in on its way to one that is `declared` so. C++ may deduce that from the
+    /// pointer itself, and has none if the text is no pointer.
+    fn type_of_pointer(&self, pointer: &Node, declared: &str) -> Option<String> {
+        if !self.program.is_cpp() {
+            return Some(declared.to_owned());
+        }
+        let written = pointer.as_written();
+        let has_type =
+            written.ty.is_pointer() && !matches!(written.kind, Kind::Bound { .. } | Kind::List);
+        has_type.then(|| type_of(self.plain(pointer)))
     }
 
     /// What follows a declaration: shadow memory, or the declaration of an instrumented helper.
@@ -179,7 +212,7 @@ impl<'a> Writer<'a, '_> {
             (Kind::Variable { .. }, Some(Space::Local)) => {
                 let array = local_arrays(self.function).position(|it| it.id == id);
                 let shift = self.program.grain(&declaration.ty).ilog2();
-                let (span, array) = (self.extent(id).text, array.unwrap_or_default());
+                let (span, array) = (self.extent(id, name).text, array.unwrap_or_default());
                 let holder = self.add_holder(id);
                 text = format!(" {holder} = clwhy_shade_local(clwhy, {span}, {array}, {shift});");
             }

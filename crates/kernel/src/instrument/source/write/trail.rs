@@ -74,7 +74,7 @@ impl<'a> Writer<'a, '_> {
         let variable = self
             .program
             .variable(id)
-            .filter(|_| self.program.is_tracked(id))?;
+            .filter(|it| self.program.is_tracked(id) && !it.ty.is_reference)?;
         let (name, pointee) = (&variable.name, variable.ty.pointee()?);
         let is_measured = self.program.units[self.function.unit]
             .sizes
@@ -176,9 +176,11 @@ impl<'a> Writer<'a, '_> {
                 });
             }
             match (&node.kind, &node.children[..]) {
-                (Kind::Return, [value]) => self.step_after(value, |this, name| {
-                    this.add_steps(value, "", StepKind::Return, (name, &value.ty), nowhere)
-                }),
+                (Kind::Return, [value]) if !self.plain(value).starts_with('{') => {
+                    self.step_after(value, |this, name| {
+                        this.add_steps(value, "", StepKind::Return, (name, &value.ty), nowhere)
+                    })
+                }
                 (Kind::For, [start, ..]) => {
                     for variable in start
                         .children

@@ -6,7 +6,7 @@ use super::spans::holder;
 use super::splice::{Edit, apply};
 use super::{Body, Pass};
 use crate::instrument::runtime::Runtime;
-use crate::instrument::source::program::has_span;
+use crate::instrument::source::program::{Function, has_span};
 use crate::instrument::source::read::{Kind, Node, Shape, Text};
 use crate::syntax::lexer::{Lexer, without_attributes};
 use clwhy_launch::program::StandaloneSource;
@@ -46,7 +46,11 @@ impl<'a> Head<'a> {
 
     /// Under another name, and with more parameters.
     fn with(&self, name: String, more: &[String]) -> String {
-        let own = self.declaration.parameters().next();
+        // `this` has no text.
+        let own = self
+            .declaration
+            .parameters()
+            .find(|it| !it.range.is_empty());
         let own = own.map(|_| self.text.at(&self.parameters)).into_iter();
         let all = own.chain(more.iter().map(String::as_str)).join(", ");
         let edits = vec![(self.name.clone(), name), (self.parameters.clone(), all)];
@@ -69,6 +73,9 @@ impl Pass<'_> {
             let Some(function) = self.program.definition(declaration.id) else {
                 continue;
             };
+            if self.program.functions[function].is_lambda {
+                continue;
+            }
             let head = Head::of(&unit.text, declaration);
             let end = (head.body.as_ref()).map_or(head.range.end + 1, |body| body.end);
             let copies = self.copies(index, &head, function, bodies, kernels);
@@ -106,7 +113,9 @@ impl Pass<'_> {
         };
         let mut text = String::new();
         if !function.is_kernel || is_called {
-            let may_run = program.has_sealed_code || !program.called_kernels.is_empty();
+            // C++ may deduce a function's type from its body.
+            let may_run =
+                program.has_sealed_code || !program.called_kernels.is_empty() || program.is_cpp();
             text += source.at(&head.range);
             text += (head.body.as_ref().filter(|_| may_run)).map_or(";", |it| source.at(it));
         }
@@ -121,7 +130,7 @@ impl Pass<'_> {
         };
         if !function.is_kernel || is_called && !function.needs_to_be_kernel() {
             let helper = self.helper_head(unit, declaration, index) + &body("");
-            let helper = under_own_name(helper, &declaration.name);
+            let helper = under_own_name(helper, &program.name_of(function));
             keep(&mut text, &|it| it.functions.contains(&index), helper);
         }
         if let Some(reach) = kernels.iter().find(|it| it.kernel == index) {
@@ -141,12 +150,8 @@ impl Pass<'_> {
     /// The declaration of an instrumented helper, without a body or a semicolon.
     pub(super) fn helper_head(&self, unit: usize, declaration: &Node, index: usize) -> String {
         let function = &self.program.functions[index];
-        let spanned = function.node.parameters().filter(|it| has_span(&it.ty));
         let mut more = vec!["CLWHY_STATE".to_owned()];
-        more.extend(spanned.map(|it| format!("clwhy_span {}", holder(it.id))));
-        if function.returns_pointer() {
-            more.push("__private clwhy_span *clwhy_returned".to_owned());
-        }
+        more.extend(further_parameters(function, ["", ""]));
         let name = format!("clwhy_own_{}", declaration.name);
         let head = Head::of(&self.program.units[unit].text, declaration).with(name, &more);
         let tokens: Vec<_> = Lexer::new(&head).collect();
@@ -184,7 +189,7 @@ impl Pass<'_> {
         Runtime {
             checks: self.checks,
             is_finite: program.units[unit].is_finite(),
-            has_static: !program.units[unit].is_ancient,
+            has_static: !program.units[unit].is_ancient(),
             has_images,
             gathers: (0..bodies.len()).any(|it| self.divergence.gathers_in(it)),
             votes: bodies.iter().any(|it| it.votes),
@@ -195,6 +200,16 @@ impl Pass<'_> {
             slots: self.slot_count,
         }
     }
+}
+
+/// For the spans of its arguments and of its result, each with what follows its name.
+pub fn further_parameters(function: &Function, [given, returned]: [&str; 2]) -> Vec<String> {
+    let spanned = function.node.parameters().filter(|it| has_span(&it.ty));
+    let spans = spanned.map(|it| format!("clwhy_span {}{given}", holder(it.id)));
+    let result = function
+        .returns_pointer()
+        .then(|| format!("__private clwhy_span *clwhy_returned{returned}"));
+    spans.chain(result).collect()
 }
 
 /// An instrumented helper has another name, which the program must not see.

@@ -1,5 +1,10 @@
 //! A unit after preprocessing: its tokens, and the line that each came from.
 
+mod recut;
+
+pub use recut::{Cut, Part};
+
+use crate::clang::dump::{Location, Raw};
 use crate::clang::preprocess::Preprocessed;
 use crate::syntax::lexer::{Token, nesting, spell};
 use crate::syntax::markers::{MAIN_FILE, Reader};
@@ -18,26 +23,31 @@ pub struct Text {
     /// The same tokens, spelt so that none stands in the arguments of a macro, where clang would
     /// lose track of it.
     pub for_clang: String,
+    /// What clang must read before either. The latter begins with it.
+    pub prelude: String,
     pieces: Vec<Piece>,
     files: Vec<Option<String>>,
 }
 
 /// A token, or a whole pragma.
+#[derive(Clone)]
 struct Piece {
     range: Range<usize>,
-    for_clang: usize,
+    for_clang: Range<usize>,
     /// The brackets that are open before it.
     depth: i32,
     /// Whether it is a pragma about the loop that follows.
     is_hint: bool,
     file: usize,
     line: u32,
+    /// What the source has in its place, with any blank before it. None if that is the token itself.
+    written: Option<Box<str>>,
 }
 
 impl Text {
     /// A semicolon stands in for each body that is `left_out`.
-    pub fn new(preprocessed: &Preprocessed, left_out: &[Range<usize>]) -> Self {
-        let mut text = Self::default();
+    pub fn new(preprocessed: &Preprocessed, left_out: &[Range<usize>], prelude: String) -> Self {
+        let mut text = Self::after(prelude);
         let mut reader = Reader::new(&preprocessed.text);
         reader.directives = Some(Vec::new());
         let mut macros = HashMap::new();
@@ -86,14 +96,25 @@ impl Text {
         text
     }
 
+    fn after(prelude: String) -> Self {
+        // `relocate` counts the lines itself.
+        let prelude = prelude.replace("#line 1\n", "");
+        Self {
+            for_clang: prelude.clone(),
+            prelude,
+            ..Self::default()
+        }
+    }
+
     fn push(&mut self, code: &str, parsed: &str, depth: i32, place: (usize, u32)) -> &mut Piece {
         let piece = Piece {
             range: self.code.len()..self.code.len() + code.len(),
-            for_clang: self.for_clang.len(),
+            for_clang: self.for_clang.len()..self.for_clang.len() + parsed.len(),
             depth,
             is_hint: false,
             file: place.0,
             line: place.1,
+            written: None,
         };
         self.code.push_str(code);
         self.for_clang.push_str(parsed);
@@ -102,6 +123,51 @@ impl Text {
 
     pub fn at(&self, range: &Range<usize>) -> &str {
         &self.code[range.clone()]
+    }
+
+    /// As the source has it, on one line.
+    pub fn quote(&self, range: &Range<usize>) -> String {
+        let pieces = self.index(range.start)..self.index(range.end);
+        let text: String = pieces.map(|it| self.written(it)).collect();
+        text.split_whitespace().join(" ")
+    }
+
+    fn written(&self, index: usize) -> &str {
+        let start = index
+            .checked_sub(1)
+            .map_or(0, |it| self.pieces[it].range.end);
+        let piece = &self.pieces[index];
+        (piece.written.as_deref()).unwrap_or(&self.code[start..piece.range.end])
+    }
+
+    /// Each with its place.
+    pub fn tokens(
+        &self,
+        range: &Range<usize>,
+    ) -> impl DoubleEndedIterator<Item = (&str, Range<usize>)> + use<'_> {
+        let pieces = &self.pieces[self.index(range.start)..self.index(range.end)];
+        (pieces.iter()).map(|it| (self.at(&it.range), it.range.clone()))
+    }
+
+    /// The place of the last such token.
+    pub fn find(&self, range: &Range<usize>, token: &str) -> Option<Range<usize>> {
+        Some(self.tokens(range).rfind(|it| it.0 == token)?.1)
+    }
+
+    /// Empty for a node of clang's tree that is not in this text.
+    pub(super) fn range_of(&self, raw: &Raw) -> Range<usize> {
+        self.between(&raw.range.begin, &raw.range.end)
+    }
+
+    /// Where the name of a declaration begins.
+    pub(super) fn name_of(&self, raw: &Raw) -> Option<usize> {
+        let range = self.between(&raw.loc, &raw.loc);
+        (!range.is_empty()).then_some(range.start)
+    }
+
+    fn between(&self, begin: &Location, end: &Location) -> Range<usize> {
+        let range = || self.range(begin.token()?.0, end.token()?.1);
+        range().unwrap_or_default()
     }
 
     /// The file, unless it is the program's own source, and the line.
@@ -129,9 +195,11 @@ impl Text {
     }
 
     /// What clang means by these two offsets of its own text, the second of which is included.
-    pub(super) fn range(&self, first: usize, last: usize) -> Option<Range<usize>> {
+    fn range(&self, first: usize, last: usize) -> Option<Range<usize>> {
         let index = |offset| {
-            let after = self.pieces.partition_point(|it| it.for_clang <= offset);
+            let after = self
+                .pieces
+                .partition_point(|it| it.for_clang.start <= offset);
             after.checked_sub(1)
         };
         let (first, last) = (index(first)?, index(last)?);
@@ -151,6 +219,42 @@ impl Text {
         let mut rest = self.pieces[self.index(offset)..].iter();
         let semicolon = rest.find(|it| self.at(&it.range) == ";");
         semicolon.map_or(offset, |it| it.range.end)
+    }
+
+    /// Where the bracket that opens at this offset has closed, or else where the token there ends.
+    pub fn past_group(&self, offset: usize) -> usize {
+        let first = self.index(offset);
+        let last = (self.pieces.get(first)).map(|it| self.closing(first, it.depth));
+        last.map_or(offset, |it| self.pieces[it].range.end)
+    }
+
+    /// The token at or after this offset.
+    pub fn token(&self, offset: usize) -> &str {
+        let piece = self.pieces.get(self.index(offset));
+        piece.map_or("", |it| self.at(&it.range))
+    }
+
+    /// Where the statement that starts at this offset ends.
+    pub(super) fn past_statement(&self, start: usize) -> usize {
+        let next = self.past_group(start);
+        let past_head = || self.parenthesized(start).end + 1;
+        match self.token(start) {
+            "{" | ";" | "" => next,
+            "for" | "while" | "switch" => self.past_statement(past_head()),
+            "if" => match self.past_statement(past_head()) {
+                end if self.token(end) == "else" => self.past_statement(self.past_group(end)),
+                end => end,
+            },
+            "do" => self.past_semicolon(self.past_statement(next)),
+            pragma if pragma.starts_with('\n') => self.past_statement(next),
+            _ => {
+                let mut at = next;
+                while !matches!(self.token(at), ";" | "") {
+                    at = self.past_group(at);
+                }
+                self.past_group(at)
+            }
+        }
     }
 
     /// Where the loop at this offset starts, with its pragmas.

@@ -1,28 +1,20 @@
 //! Makes the rewriter's tree from clang's.
 
+mod cpp;
+
+use super::cpp::Declarations;
 use super::tree::Symbol;
 use super::types::Types;
 use super::{Cast, Id, Kind, Node, Text};
 use crate::Error;
-use crate::clang::dump::{Location, Raw};
-use serde::Deserialize;
+use crate::clang::dump::{self, Raw};
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 use std::rc::Rc;
 
-/// The most levels of a tree.
-const DEEPEST: usize = 2000;
-const INDENT_PER_LEVEL: usize = 4;
-
 /// The file-scope declarations of the text.
-pub fn items(dump: &str, text: &Text, next_id: &mut Id) -> Result<Vec<Node>, Error> {
-    let indent = |line: &str| line.len() - line.trim_ascii_start().len();
-    if (dump.lines()).any(|line| indent(line) > DEEPEST * INDENT_PER_LEVEL) {
-        return Err(Error::Unsuited("its expressions nest too deeply"));
-    }
-    let mut deserializer = serde_json::Deserializer::from_str(dump);
-    deserializer.disable_recursion_limit();
-    let root = Raw::deserialize(&mut deserializer).map_err(|it| Error::Failed(it.to_string()))?;
+pub fn items(dump: &str, text: &Text, is_cpp: bool, next_id: &mut Id) -> Result<Vec<Node>, Error> {
+    let root = dump::unit(dump)?;
+    let declarations = is_cpp.then(|| Declarations::of(&root, text));
     let mut converter = Converter {
         text,
         next_id,
@@ -30,8 +22,12 @@ pub fn items(dump: &str, text: &Text, next_id: &mut Id) -> Result<Vec<Node>, Err
         enumerators: HashMap::new(),
         types: Types::default(),
         spellings: HashSet::new(),
+        cpp: declarations.as_ref().map(cpp::Reading::new),
     };
-    let is_own = |raw: &Raw| raw.loc.token().is_some() && !raw.is_implicit;
+    if let Some(declarations) = &declarations {
+        return converter.cpp_items(declarations);
+    }
+    let is_own = |raw: &Raw| text.name_of(raw).is_some() && !raw.is_implicit;
     let items = (root.inner.iter()).filter(|raw| is_own(raw) || raw.kind == "TypedefDecl");
     Ok(items.map(|raw| converter.node(raw)).collect())
 }
@@ -44,6 +40,7 @@ struct Converter<'a> {
     enumerators: HashMap<&'a str, i128>,
     types: Types,
     spellings: HashSet<Rc<str>>,
+    cpp: Option<cpp::Reading<'a>>,
 }
 
 impl<'a> Converter<'a> {
@@ -65,11 +62,18 @@ impl<'a> Converter<'a> {
         *self.ids.entry(raw.id).or_insert(fresh)
     }
 
-    fn node(&mut self, raw: &Raw<'a>) -> Node {
+    fn define_type(&mut self, typedef: &Raw) {
+        // A record without a name resolves to the typedef that is being defined.
+        let resolved = Some(typedef.ty.resolved()).filter(|it| *it != typedef.name);
+        (self.types).define(&typedef.name, resolved.unwrap_or(&typedef.ty.qual_type));
+    }
+
+    fn node(&mut self, raw: &'a Raw<'a>) -> Node {
+        if let Some(node) = self.cpp_node(raw) {
+            return node;
+        }
         if raw.kind == "TypedefDecl" {
-            // A record without a name resolves to the typedef that is being defined.
-            let resolved = Some(raw.ty.resolved()).filter(|it| *it != raw.name);
-            (self.types).define(&raw.name, resolved.unwrap_or(&raw.ty.qual_type));
+            self.define_type(raw);
             return Node::default();
         }
         if raw.kind == "EnumDecl" {
@@ -88,8 +92,8 @@ impl<'a> Converter<'a> {
                 true => self.declaration_id(raw),
                 false => self.fresh_id(),
             },
-            range: self.range(&raw.range.begin, &raw.range.end),
-            ty: self.types.read(raw.ty.resolved()),
+            range: self.text.range_of(raw),
+            ty: self.type_of(raw),
             name: name.to_owned(),
             children: Vec::new(),
             spelled: self.spelling(&raw.ty.qual_type),
@@ -101,7 +105,7 @@ impl<'a> Converter<'a> {
         } else if node.kind != Kind::Unevaluated {
             let inner = raw.inner.iter().filter(|it| !it.kind.ends_with("Attr"));
             let inner = inner.filter(|it| !it.kind.ends_with("Comment"));
-            node.children = inner.map(|child| self.node(child)).collect();
+            node.children = inner.map(|child| self.operand(raw, child)).collect();
         }
         self.mend_start(&mut node);
         if let Kind::Record { is_union } = node.kind {
@@ -123,11 +127,6 @@ impl<'a> Converter<'a> {
             self.enumerators.extend(value.map(|it| (enumerator.id, it)));
             next = value.map(|it| it + 1);
         }
-    }
-
-    fn range(&self, begin: &Location, end: &Location) -> Range<usize> {
-        let range = || self.text.range(begin.token()?.0, end.token()?.1);
-        range().unwrap_or_default()
     }
 
     /// Clang loses the place of some built-in functions' names, such as `to_global`, and so the
@@ -185,11 +184,11 @@ impl<'a> Converter<'a> {
     fn kind(&mut self, raw: &Raw<'a>) -> Kind {
         match raw.kind {
             "FunctionDecl" => Kind::Function(Symbol {
-                name_at: self.range(&raw.loc, &raw.loc).start,
+                name_at: self.text.name_of(raw).unwrap_or_default(),
                 mangled: raw.mangled_name.to_string(),
-                is_kernel: (raw.inner.iter())
-                    .any(|it| matches!(it.kind, "OpenCLKernelAttr" | "DeviceKernelAttr")),
+                is_kernel: raw.is_kernel(),
                 is_static: raw.storage_class == "static",
+                is_lambda: false,
             }),
             "ParmVarDecl" => Kind::Parameter,
             "VarDecl" => Kind::Variable {
@@ -258,8 +257,9 @@ fn cast(kind: &str) -> Cast {
         "LValueToRValue" => Cast::Load,
         "ArrayToPointerDecay" => Cast::Decay,
         "NullToPointer" => Cast::Null,
-        "BitCast" | "NoOp" => Cast::Reinterpret,
+        "BitCast" | "NoOp" | "BaseToDerived" | "LValueBitCast" => Cast::Reinterpret,
         "AddressSpaceConversion" => Cast::ChangeSpace,
+        "DerivedToBase" | "UncheckedDerivedToBase" => Cast::ToBase,
         "IntegralToPointer" => Cast::FromInteger,
         "PointerToIntegral" => Cast::ToInteger,
         "IntegralCast" => Cast::Resize,
