@@ -1,5 +1,6 @@
 //! Finds faults in a source without running it: clang's warnings, and what its syntax tree shows.
 
+use crate::clang::dialect;
 use crate::clang::preprocess::{Invocation, preprocess};
 use crate::instrument::{Suspicion, on_large_stack, suspicions};
 use crate::spots::Spots;
@@ -8,6 +9,7 @@ use crate::syntax::options::Options;
 use crate::syntax::renumbering;
 use crate::{Error, FrontEnd};
 use clwhy_launch::instrumented::{MacroAnswer, RewriteRequest};
+use clwhy_launch::language::GENERIC;
 use clwhy_launch::lint::{Lint, LintKind};
 use clwhy_launch::program::{StandaloneSource, Translation};
 
@@ -81,7 +83,8 @@ fn warnings(front_end: &FrontEnd, lines: &mut Spots) -> Result<Vec<Lint>, Error>
     Ok(lints)
 }
 
-/// Clang stands in for the driver, with the device's macros.
+/// Clang stands in for the driver, with the device's macros. It claims generic pointers where they
+/// are optional, since a source that builds without them also builds with them.
 fn answer(
     front_end: &FrontEnd,
     translation: &Translation,
@@ -91,7 +94,9 @@ fn answer(
         source: question.text.clone().into(),
         ..translation.clone()
     };
-    let text = preprocess(front_end, &asked, &Options::of(translation)?, &[])?.text;
+    let options = Options::of(translation)?;
+    let generic = dialect::has_features(options.language()).then(|| format!("-D{GENERIC}=1"));
+    let text = preprocess(front_end, &asked, &options, generic.as_slice())?.text;
     let names = FileScope::parse(&text)
         .kernels
         .into_iter()

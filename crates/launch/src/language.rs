@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 pub const OPTION: &str = "-cl-std=";
 pub const VERSION_MACRO: &str = "__OPENCL_C_VERSION__";
+pub const GENERIC: &str = "__opencl_c_generic_address_space";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Language {

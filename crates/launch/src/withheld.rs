@@ -1,5 +1,6 @@
 //! What a rehearsal keeps from the real compiler, and what a source needs of that all the same.
 
+use crate::language::GENERIC;
 use crate::lint::Spot;
 use crate::options::{Quoting, split};
 use clwhy_api::Version;
@@ -22,7 +23,6 @@ pub const HALF: LanguageFeature = feature("half precision", &["cl_khr_fp16"]);
 #[rustfmt::skip]
 pub const SUB_GROUPS: LanguageFeature = feature("sub-groups", &["cl_khr_subgroups", "cl_intel_subgroups", "__opencl_c_subgroups"]);
 pub const IMAGES: LanguageFeature = feature("images", &["__IMAGE_SUPPORT__", "__opencl_c_images"]);
-const GENERIC: &str = "__opencl_c_generic_address_space";
 
 /// Each comes before those that it builds on.
 #[rustfmt::skip]

@@ -50,7 +50,6 @@ struct Compiler {
     /// `CL_DEVICE_OPENCL_C_VERSION`, which stops at 2.0 even where 3.0 is offered.
     language: Option<Version>,
     version: Option<Version>,
-    takes_cxx: bool,
     folder: PathBuf,
 }
 
@@ -101,7 +100,6 @@ pub fn check_failed(
         refused: blames_options || log.text.contains(MESA_REFUSAL),
         language: device.and_then(|it| stated_language(driver, it)),
         version: device.and_then(|it| it.target.version),
-        takes_cxx: device.is_some_and(|it| it.offers("cl_ext_cxx_for_opencl")),
         folder: std::env::current_dir().unwrap_or_default(),
     };
     check(options, log, &compiler)
@@ -236,9 +234,6 @@ fn is_cpp(option: &str) -> bool {
 }
 
 fn language(value: &str, compiler: &Compiler) -> Option<OptionFlaw> {
-    if compiler.takes_cxx && value.starts_with("CLC++") {
-        return None;
-    }
     let wanted = value.strip_prefix("CL").and_then(Version::parse);
     let offered = |wanted: Version| {
         Some(wanted) <= compiler.language || (wanted.major == 3 && Some(wanted) <= compiler.version)
@@ -393,19 +388,6 @@ mod tests {
         let log = "Unrecognized build options: -cl-strict-aliasing";
         assert_eq!(blamed(options, log, true).unwrap(), "-cl-strict-aliasing");
         assert_eq!(blamed(options, options, true).unwrap(), options);
-    }
-
-    #[test]
-    fn cxx_is_blamed_only_where_the_device_lacks_it() {
-        let is_blamed = |takes_cxx| {
-            let compiler = Compiler {
-                takes_cxx,
-                ..Default::default()
-            };
-            let log = CompilerLog::new("undefined symbol: helper".into(), None);
-            check(&OptionText::parse(b"-cl-std=CLC++"), &log, &compiler).is_err()
-        };
-        assert!(is_blamed(false) && !is_blamed(true));
     }
 
     #[test]

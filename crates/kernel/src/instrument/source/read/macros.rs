@@ -8,12 +8,11 @@ use crate::clang::dialect;
 use crate::syntax::lexer::{Lexer, is_word, words};
 use crate::syntax::options::{Options, macro_name};
 use crate::syntax::vendor::{ALWAYS_DEFINED, is_users_guard, settled};
-use clwhy_launch::language::VERSION_MACRO;
+use clwhy_launch::language::{GENERIC, VERSION_MACRO};
 use clwhy_launch::program::CompileTarget;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 
-pub const GENERIC: &str = "__opencl_c_generic_address_space";
 /// Clang would expand these by its own lights wherever they stand.
 const VERSIONS: [&str; 2] = [ALWAYS_DEFINED, VERSION_MACRO];
 const OPERATORS: &str = "__has_ __is_ __LINE__ __FILE__ __COUNTER__ __VA_ _Pragma";

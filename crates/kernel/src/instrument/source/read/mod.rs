@@ -20,7 +20,7 @@ use crate::syntax::options::Options;
 use crate::{Error, FrontEnd};
 use clwhy_api::Version;
 use clwhy_launch::instrumented::RewriteRequest;
-use clwhy_launch::language::Language;
+use clwhy_launch::language::{GENERIC, Language};
 use clwhy_launch::program::{CompileTarget, StandaloneSource, Translation};
 use itertools::Itertools;
 use macros::Macros;
@@ -220,7 +220,7 @@ fn parse<'a>(
         front_end,
         target,
         language,
-        has_generic_pointers: macros.is_defined(macros::GENERIC) == Some(true),
+        has_generic_pointers: macros.is_defined(GENERIC) == Some(true),
     };
     let dump = match parser.dump(&text) {
         // A driver may take more than its default language has.
