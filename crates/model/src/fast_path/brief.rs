@@ -106,10 +106,9 @@ fn set_if_vetted<G: BriefHost>(
             let Some(kernel) = found.ok().and_then(Object::typed::<Kernel>) else {
                 return false;
             };
-            let vetted = kernel.facts.is_vetted(call.arg_index, it.shape)
+            let vetted = it.is_vetted(kernel, call.arg_index)
                 && (it.setting.is_whole() || !model.keeps_arguments)
-                && kernel.thread.load(Relaxed) == host.thread()
-                && (it.context.is_null() || it.context == kernel.object.context_handle);
+                && kernel.thread.load(Relaxed) == host.thread();
             if vetted {
                 kernel.set(call.arg_index, it.setting);
             }

@@ -8,7 +8,7 @@ use crate::rules::arguments::given::{GivenArgument, GivenObject, GivenValue};
 use crate::rules::arguments::{argument_index, argument_released, argument_unset};
 use crate::state::failures::Leftover;
 use crate::state::kernel_facts::Shape;
-use crate::state::objects::{DeviceFacts, Kernel, Object, Ref};
+use crate::state::objects::{Classified, DeviceFacts, Kernel, Object, Ref};
 use crate::state::setting::Setting;
 use crate::state::signature;
 use clwhy_api::status::{
@@ -19,6 +19,10 @@ use clwhy_launch::signature::Takes;
 
 pub fn set(check: &Check, call: args::clSetKernelArg) -> Checked {
     let kernel = check.operand::<Kernel>(call.kernel)?;
+    let read = |from, into: &mut [u8]| check.host.read(from, into);
+    let is_vetted = |it: Classified| it.is_vetted(kernel, call.arg_index);
+    let objects = &check.model.objects;
+    only_if(check.refused() || !objects.classify(check.cache, true, read, call, is_vetted))?;
     let takes_empty = |it: &DeviceFacts| it.target.version >= Some(Version::new(3, 1));
     let given = GivenArgument {
         size: call.arg_size,

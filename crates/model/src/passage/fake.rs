@@ -9,7 +9,7 @@ use clwhy_api::{Address, CallId, Handle, Status};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::program::{Digest, NoSource, Recipe};
 use clwhy_launch::signature::Signature;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 const MEMORY_START: u64 = 1 << 20;
@@ -21,6 +21,7 @@ pub struct FakeHost {
     pub answers: Vec<(u32, Vec<u8>)>,
     /// Each fault, and whether its call was refused, once that is known.
     pub raised: RefCell<Vec<(Fault, Option<bool>)>>,
+    pub deferred: Cell<usize>,
 }
 
 impl FakeHost {
@@ -152,6 +153,7 @@ impl Reporter for FakeHost {
 
     /// There is no source to confirm it.
     fn defer(&self, _: Site, _: DeferredCheck) -> FindingId {
+        self.deferred.update(|it| it + 1);
         FindingId(u64::MAX)
     }
 

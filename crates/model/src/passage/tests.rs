@@ -19,12 +19,16 @@ struct Process {
 }
 
 impl Process {
-    /// It has a queue, a buffer of 64 bytes, and a kernel without arguments.
     fn new() -> Self {
+        Self::with_arguments(0)
+    }
+
+    /// It has a queue, a buffer of 64 bytes, and a kernel with so many arguments.
+    fn with_arguments(count: u32) -> Self {
         let mut host = FakeHost::default();
         host.answers = vec![
             (CL_CONTEXT_DEVICES, DEVICE.to_ne_bytes().into()),
-            (CL_KERNEL_NUM_ARGS, 0u32.to_ne_bytes().into()),
+            (CL_KERNEL_NUM_ARGS, count.to_ne_bytes().into()),
         ];
         let (model, cache) = (Model::default(), Lookups::default());
         let it = Self { model, cache, host };
@@ -120,4 +124,17 @@ fn a_refusal_that_no_rule_explains_is_a_finding_of_its_own() {
     it.launch(64, CL_SUCCESS);
     it.launch(64, CL_INVALID_VALUE);
     assert_eq!(it.findings(), [("unexplained-error", Some(true))]);
+}
+
+#[test]
+fn an_argument_is_handed_over_once_for_each_shape() {
+    let it = Process::with_arguments(2);
+    let (structure, before) = (it.host.store(&[1, 2, 3]), it.host.deferred.get());
+    for _ in 0..3 {
+        it.call(clSetKernelArg, &[KERNEL, 0, 256, 0], CL_SUCCESS);
+        it.call(clSetKernelArg, &[KERNEL, 1, 24, structure], CL_SUCCESS);
+    }
+    assert_eq!(it.host.deferred.get() - before, 2);
+    it.call(clSetKernelArg, &[KERNEL, 1, 16, structure], CL_SUCCESS);
+    assert_eq!(it.host.deferred.get() - before, 3);
 }

@@ -2,7 +2,7 @@
 
 use super::{Absent, Lookups, Table};
 use crate::state::kernel_facts::Shape;
-use crate::state::objects::Object;
+use crate::state::objects::{Kernel, Object, Ref};
 use crate::state::setting::Setting;
 use clwhy_api::{Address, Handle, args};
 use std::sync::Arc;
@@ -12,6 +12,15 @@ pub struct Classified {
     pub setting: Setting,
     /// NULL unless it is an object.
     pub context: Handle,
+}
+
+impl Classified {
+    /// Whether such a value has been found to be in order for this argument before.
+    #[inline(always)]
+    pub fn is_vetted(&self, kernel: Ref<Kernel>, index: u32) -> bool {
+        kernel.facts.is_vetted(index, self.shape)
+            && (self.context.is_null() || self.context == kernel.object.context_handle)
+    }
 }
 
 impl Table {
