@@ -4,6 +4,7 @@ use clwhy_api::Version;
 use serde::{Deserialize, Serialize};
 
 pub const OPTION: &str = "-cl-std=";
+pub const FLOAT_LITERALS: &str = "-cl-single-precision-constant";
 pub const VERSION_MACRO: &str = "__OPENCL_C_VERSION__";
 pub const GENERIC: &str = "__opencl_c_generic_address_space";
 

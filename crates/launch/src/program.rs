@@ -54,6 +54,14 @@ impl Translation {
         words.any(|it| it.bytes.starts_with(language::OPTION.as_bytes()))
     }
 
+    /// Whether `0.5` is a float: by an option, or on a device without double.
+    pub fn has_float_literals(&self) -> bool {
+        let extensions = &self.target.extensions;
+        let mut words = split(&self.options, Quoting::Lenient).into_iter();
+        words.any(|it| it.bytes == language::FLOAT_LITERALS.as_bytes())
+            || !extensions.is_empty() && !extensions.contains("_fp64")
+    }
+
     /// Whether its conditionals may depend on the language that the driver chooses.
     pub fn may_test_default_language(&self) -> bool {
         let has_test = || String::from_utf8_lossy(&self.source).contains(language::VERSION_MACRO);

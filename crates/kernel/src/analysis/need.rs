@@ -5,6 +5,7 @@
 //! does no harm.
 
 use crate::analysis::ir::INCLUDED_LINES;
+use crate::clang::dialect;
 use crate::clang::preprocess::{device_macros, preprocess};
 use crate::spots::Spots;
 use crate::syntax::certainty::Certainty;
@@ -58,7 +59,7 @@ fn find(
             Some(Lack::Language(_)) => Language::c(2, 0),
             _ => options.language(),
         };
-        errors(front_end, &text, target, language, builtins, gone)
+        errors(front_end, &text, translation, language, builtins, gone)
     };
     if !preprocessed.faithful || errors_with(&[], lacks.len())?.is_empty() {
         return Ok(None);
@@ -131,11 +132,12 @@ impl ClangError {
 fn errors(
     front_end: &FrontEnd,
     text: &str,
-    target: &CompileTarget,
+    translation: &Translation,
     language: Language,
     builtins: &[&str],
     gone: &[Lack],
 ) -> Result<Vec<ClangError>, Error> {
+    let target = &translation.target;
     let numbered = LANGUAGE_FEATURES.iter().enumerate();
     let removed = numbered.filter(|(index, _)| gone.contains(&Lack::Feature(*index)));
     let removed = removed.flat_map(|(_, it)| it.macros).collect_vec();
@@ -151,6 +153,7 @@ fn errors(
     let switches = removed.iter().map(|name| format!(",-{name}")).join("");
     let mut command = front_end.command(target, language);
     command.args(device_macros(&capable)).args(builtins);
+    command.args(dialect::literals(translation));
     // Silence would pass for a failure.
     command.args([
         "-fsyntax-only",

@@ -91,6 +91,7 @@ impl Invocation {
         command.current_dir(folder);
         command.args(device_macros(&translation.target));
         command.args(dialect::macros(&translation.target, options.language()));
+        command.args(dialect::literals(translation));
         command.args(&options.macros);
         let first = headers.iter().map(|headers| headers.root.clone());
         let named = options.include_folders.iter().map(|named| home.join(named));

@@ -37,8 +37,14 @@ pub fn footprints(
     }
     let text = compilable(&preprocessed.text, INCLUDED_LINES);
     let (target, language) = (&translation.target, options.language());
-    let key = ("footprints", &text, language, target);
-    let compiled = front_end.cached(key, || compile(front_end, &text, target, language));
+    let key = (
+        "footprints",
+        &text,
+        language,
+        target,
+        dialect::literals(translation),
+    );
+    let compiled = front_end.cached(key, || compile(front_end, &text, translation, language));
     let mut footprints = match compiled {
         // Its columns, and its lines in headers, are those of the preprocessed text.
         Err(Error::Refused(log)) => {
@@ -75,10 +81,12 @@ pub fn footprints(
 fn compile(
     front_end: &FrontEnd,
     text: &str,
-    target: &CompileTarget,
+    translation: &Translation,
     language: Language,
 ) -> Result<Vec<Footprint>, Error> {
+    let target = &translation.target;
     let mut command = front_end.command(target, language);
+    command.args(dialect::literals(translation));
     command.args(["-S", "-emit-llvm", "-o", "-", "-O1", "-g"]);
     command.args(dialect::inline_bodies(language));
     command.arg("-fno-discard-value-names");

@@ -21,7 +21,7 @@ use crate::{Error, FrontEnd};
 use clwhy_api::Version;
 use clwhy_launch::instrumented::RewriteRequest;
 use clwhy_launch::language::{GENERIC, Language};
-use clwhy_launch::program::{CompileTarget, StandaloneSource, Translation};
+use clwhy_launch::program::{StandaloneSource, Translation};
 use itertools::Itertools;
 use macros::Macros;
 use rayon::prelude::*;
@@ -72,7 +72,7 @@ struct Parsed<'a> {
 #[derive(Clone, Copy)]
 struct Parser<'a> {
     front_end: &'a FrontEnd,
-    target: &'a CompileTarget,
+    translation: &'a Translation,
     language: Language,
     /// It counts where the language leaves them optional.
     has_generic_pointers: bool,
@@ -80,7 +80,10 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn command(&self) -> Command {
-        let mut command = self.front_end.command(self.target, self.language);
+        let mut command = self
+            .front_end
+            .command(&self.translation.target, self.language);
+        command.args(dialect::literals(self.translation));
         command.args(["-fsyntax-only", "-fasm", "-Wno-everything"]);
         command.args(["-Xclang", "-ast-dump=json"]);
         if dialect::has_features(self.language) && !self.has_generic_pointers {
@@ -218,7 +221,7 @@ fn parse<'a>(
     }
     let mut parser = Parser {
         front_end,
-        target,
+        translation,
         language,
         has_generic_pointers: macros.is_defined(GENERIC) == Some(true),
     };
