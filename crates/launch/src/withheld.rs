@@ -1,6 +1,6 @@
 //! What a rehearsal keeps from the real compiler, and what a source needs of that all the same.
 
-use crate::language::GENERIC;
+use crate::language::{FLOAT_LITERALS, GENERIC, Language};
 use crate::lint::Spot;
 use crate::options::{Quoting, split};
 use clwhy_api::Version;
@@ -111,16 +111,24 @@ impl Withheld {
     /// The options for the real compiler. On a device without double, `0.5` is a float.
     pub fn options(&self, own: &[u8]) -> Vec<u8> {
         match self.lacks(&DOUBLE) {
-            true => [b"-cl-single-precision-constant ", own].concat(),
+            true => [FLOAT_LITERALS.as_bytes(), b" ", own].concat(),
             false => own.into(),
         }
     }
 
     /// What the options alone need.
     pub fn need_of_options(&self, options: &[u8]) -> Option<Need> {
-        let wanted = Version::parse(standard(options)?.strip_prefix("CL")?)?;
+        let name = standard(options)?;
+        let (lack, wanted) = match Language::named(&name).is_some_and(|it| it.is_cpp) {
+            // Drivers take it without announcing it, but it builds on OpenCL C 2.0.
+            true => (Lack::Cpp, Version::new(2, 0)),
+            false => {
+                let wanted = Version::parse(name.strip_prefix("CL")?)?;
+                (Lack::Language(wanted), wanted)
+            }
+        };
         (wanted > self.language?).then_some(Need {
-            lack: Lack::Language(wanted),
+            lack,
             evidence: None,
         })
     }
@@ -143,6 +151,7 @@ pub struct Need {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Lack {
     Language(Version),
+    Cpp,
     /// By its place in [`LANGUAGE_FEATURES`].
     Feature(usize),
 }
@@ -155,7 +164,7 @@ impl Need {
                 let file = file.as_deref().unwrap_or("<source>");
                 format!("{file}:{line}: error: {error}\n")
             }
-            None => "error: the device does not offer the OpenCL C that -cl-std names\n".into(),
+            None => "error: the device does not offer the language that -cl-std names\n".into(),
         }
     }
 }

@@ -128,7 +128,9 @@ fn examine(args: &Args, file: &KernelFile) -> anyhow::Result<Vec<DeviceFigures>>
     match &args.as_device {
         Some(dump) => choose(read_dump(dump)?.devices, args.device)?
             .iter()
-            .map(|(number, it)| FileOnDevice::new(file, it, front_end).described(*number))
+            .map(|(number, it)| {
+                FileOnDevice::new(file, it, front_end).described(*number, front_end)
+            })
             .collect(),
         None => choose(find(&conditions)?, args.device)?
             .iter()

@@ -3,10 +3,10 @@
 use crate::choice::{choose, read_dump};
 use crate::input;
 use anyhow::{Context, bail};
+use clwhy_api::Query;
 use clwhy_api::constants::CL_DEVICE_TYPE_GPU;
 use clwhy_api::queries::*;
-use clwhy_api::{CallId, Query};
-use clwhy_device::profile::{Device, Value, bytes};
+use clwhy_device::profile::{Device, bytes};
 use clwhy_model::{Fact, Rehearsal, RehearsedDevice};
 use clwhy_supervisor::output::say;
 use std::collections::BTreeMap;
@@ -79,7 +79,7 @@ impl RehearsalOptions {
     fn choose(&self, path: &Path) -> anyhow::Result<(String, BTreeMap<u32, Fact>)> {
         let file = input::name(path);
         let devices = read_dump(path)?.devices;
-        let all: Vec<_> = devices.iter().map(facts).collect();
+        let all: Vec<_> = devices.iter().map(Device::facts).collect();
         let is_gpu = |it: &BTreeMap<u32, Fact>| matches!(it.get(&CL_DEVICE_TYPE), Some(Fact::Numbers(bits)) if bits[0] & CL_DEVICE_TYPE_GPU != 0);
         let first_gpu = all.iter().position(is_gpu).unwrap_or_default() + 1;
         let (number, facts) = choose(all, self.as_device_number.or(Some(first_gpu)))?
@@ -95,26 +95,6 @@ impl RehearsalOptions {
         };
         Ok((title, facts))
     }
-}
-
-fn facts(device: &Device) -> BTreeMap<u32, Fact> {
-    let fact = |query: &Query| {
-        let fact = match device.get(query.code)? {
-            Value::Bool(answer) => Fact::Numbers(vec![u64::from(*answer)]),
-            Value::Number(number) => Fact::Numbers(vec![*number]),
-            Value::Flags { set, unstated } => Fact::Numbers(vec![set | unstated]),
-            Value::Numbers(numbers) => Fact::Numbers(numbers.clone()),
-            Value::Text(text) => Fact::Text(text.clone()),
-            Value::Names(names) => Fact::Text(names.join(" ")),
-        };
-        Some((query.code, fact))
-    };
-    let is_whole =
-        |it: &&Query| it.code != CL_DEVICE_EXTENSIONS || !device.may_have_more_extensions();
-    let queries = Query::of(CallId::clGetDeviceInfo).chain(Query::of(CallId::clGetPlatformInfo));
-    let all = queries.filter(is_whole).filter_map(fact);
-    let title = (CL_DEVICE_NAME, Fact::Text(device.title()));
-    all.chain([title]).collect()
 }
 
 fn announce(title: &str, device: &RehearsedDevice) -> anyhow::Result<()> {

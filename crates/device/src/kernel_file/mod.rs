@@ -19,7 +19,8 @@ use clwhy_kernel::{Error, FrontEnd};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::program::{CompileTarget, Translation};
 use clwhy_model::kernel_memory::{self, Capacity, KernelSubject, Needs, Occasion, Reported};
-use clwhy_model::{Fault, FaultClass};
+use clwhy_model::rules::programs::missing_feature;
+use clwhy_model::{Fault, FaultClass, RehearsedDevice};
 use clwhy_report::{Cause, Excerpt, Finding, Frame, Severity, plain};
 use job::BuildEvent;
 
@@ -104,7 +105,11 @@ impl<'a> FileOnDevice<'a> {
     }
 
     /// For a device that a dump describes, where clang stands in for its compiler.
-    pub fn described(&self, number: usize) -> anyhow::Result<DeviceFigures> {
+    pub fn described(
+        &self,
+        number: usize,
+        front_end: Option<&FrontEnd>,
+    ) -> anyhow::Result<DeviceFigures> {
         let mut figures = DeviceFigures::new(number, self.device, false);
         match &self.read {
             None => {
@@ -114,6 +119,7 @@ impl<'a> FileOnDevice<'a> {
                 for footprint in footprints {
                     self.add(&mut figures, &footprint.kernel, None);
                 }
+                figures.findings.extend(self.missing_feature(front_end));
             }
             Some(Err(Error::Refused(log))) => {
                 let mut finding = self.failed_build(log, None);
@@ -125,6 +131,18 @@ impl<'a> FileOnDevice<'a> {
         }
         self.add_lints(&mut figures);
         Ok(figures)
+    }
+
+    fn missing_feature(&self, front_end: Option<&FrontEnd>) -> Option<Finding> {
+        let device = RehearsedDevice::new(Some(self.device.facts()), None)?;
+        let (withheld, mut translation) = (device.withheld("", None)?, self.translation.clone());
+        let of_options = withheld.need_of_options(&translation.options);
+        translation.target.withheld = Some(withheld);
+        let need = of_options.or_else(|| clwhy_kernel::need(front_end?, &translation).ok()?);
+        let fault = missing_feature::check_need(need.as_ref(), &device).err()?;
+        let mut finding = self.finding(&fault.into(), FaultClass::Wrong);
+        finding.message.insert_str(0, "the build ");
+        Some(finding)
     }
 
     pub fn built(

@@ -5,6 +5,7 @@
 
 mod diff;
 mod dump;
+mod facts;
 mod property;
 mod stored;
 mod table;

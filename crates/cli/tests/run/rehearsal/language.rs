@@ -117,6 +117,8 @@ fn a_newer_language_than_the_devices_is_refused() {
     let swift = Compiler::of(plain_gpu());
     let run = swift.run("-cl-std=CL3.0", "*out = 1;");
     run.refused("fails", &["missing-feature"])[0].says(&["OpenCL C 3.0 (it has 1.2)"]);
+    let run = swift.run("-cl-std=CLC++", "*out = 1;");
+    run.refused("fails", &["missing-feature"])[0].says(&["C++ for OpenCL", "(it has 1.2)"]);
     swift
         .run("-cl-std=CL1.1", "*out = __OPENCL_C_VERSION__;")
         .refused("110", &[]);
@@ -161,6 +163,59 @@ fn the_checks_inside_kernels_see_the_same_fallback() {
     let run = Compiler::of(plain_gpu()).run_under(&options, "", body);
     run.assert_clean();
     assert_eq!(run.stdout, "4 ");
+}
+
+#[test]
+fn a_kernel_that_builds_only_with_float_literals_is_checked() {
+    let body = "float2 v = *out; out[*out + 64] = (v * 0.5).x + fmax(v.y, 2.0);";
+    let swift = Compiler::of(plain_gpu());
+    for (clwhy, options) in [(AS_DEVICE, ""), ("", "-cl-single-precision-constant")] {
+        let run = swift.run_under(&format!("{clwhy} --check-kernels"), options, body);
+        run.only("out-of-bounds").says(&["index 64"]);
+    }
+}
+
+#[test]
+fn a_kernel_file_is_held_to_the_features_of_a_described_device() {
+    let swift = Compiler::of(plain_gpu());
+    for (body, options, lack) in [
+        ("half x = *out; *out = x * x;", "", Some("cl_khr_fp16")),
+        (
+            "atom_add((global long *)out, 1L);",
+            "",
+            Some("cl_khr_int64_base_atomics"),
+        ),
+        ("*out = 1;", "--options=-cl-std=CL3.0", Some("OpenCL C 3.0")),
+        (
+            "*out = 1;",
+            "--options=-cl-std=CLC++",
+            Some("C++ for OpenCL"),
+        ),
+        (
+            "*out = fmax((float)*out, 2.0) + vload_half(0, (global half *)out);",
+            "",
+            None,
+        ),
+        (
+            "#ifdef cl_khr_fp16\nhalf x = *out; *out = x * x;\n#endif",
+            "",
+            None,
+        ),
+    ] {
+        let source = format!("kernel void k(global int *out) {{\n{body}\n}}\n");
+        swift.0.write("k.cl", source);
+        let command = format!("exec \"$0\" kernel --json report.json {AS_DEVICE} k.cl {options}");
+        let run = swift.0.shell(&command).run();
+        assert_eq!(
+            run.status,
+            i32::from(lack.is_some()),
+            "{body}: {}",
+            run.stdout
+        );
+        if let Some(lack) = lack {
+            run.only("missing-feature").says(&[lack]);
+        }
+    }
 }
 
 #[test]

@@ -78,7 +78,7 @@ impl RehearsedDevice {
     }
 
     /// Drivers of OpenCL 3 take `-cl-std=CL2.0` though they do not list it, so all up to this count.
-    pub(super) fn newest_language(&self) -> Option<Version> {
+    pub(crate) fn newest_language(&self) -> Option<Version> {
         let version = self.version(CL_DEVICE_VERSION)?;
         match version.major {
             3.. => Some(version),

@@ -22,10 +22,13 @@ pub struct MissingFeature {
 }
 
 pub fn check(build: &Build, device: &RehearsedDevice) -> Result<(), MissingFeature> {
-    let withheld = build.translation.target.withheld.as_ref();
-    fault_if_some(build.unmet_need(), |need| MissingFeature {
+    check_need(build.unmet_need(), device)
+}
+
+pub fn check_need(need: Option<&Need>, device: &RehearsedDevice) -> Result<(), MissingFeature> {
+    fault_if_some(need, |need| MissingFeature {
         device: device.text(CL_DEVICE_NAME).unwrap_or_default().into(),
-        language: withheld.and_then(|it| it.language),
+        language: device.newest_language(),
         need: need.clone().into(),
     })
 }
@@ -62,6 +65,10 @@ impl Rule for MissingFeature {
                     help(feature),
                 )
             }
+            (Lack::Cpp, _) => (
+                format!("C++ for OpenCL, which builds on OpenCL C 2.0{offered}"),
+                "keep a version of the kernels in OpenCL C, for such devices".into(),
+            ),
             (Lack::Language(wanted), None) => (
                 format!("OpenCL C {wanted}{offered}"),
                 format!(
