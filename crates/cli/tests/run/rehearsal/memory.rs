@@ -15,6 +15,14 @@ fn a_buffer_above_the_largest_allocation_is_refused_and_so_is_what_follows_from_
 }
 
 #[test]
+fn a_split_is_advised_only_if_the_parts_would_fit_together() {
+    let run = rehearse("BUFFER(64 * MIB); SAY(status);\nBUFFER(64 * MIB + 1); SAY(status);");
+    let findings = run.all("allocation-too-large");
+    findings[0].says(&["at least 4 buffers"]);
+    findings[1].says(&["whole memory is 67108864", "work through it in parts"]);
+}
+
+#[test]
 fn memory_runs_out_at_first_use_and_comes_back_on_release() {
     let run = rehearse(
         "cl_mem held[4];

@@ -24,8 +24,10 @@ pub struct AllocationTooLarge {
     size: u64,
     limit: u64,
     device: String,
-    /// If this is its first use: the object, and the device's whole memory.
-    deferred: Option<(Named, u64)>,
+    /// The device's whole memory.
+    whole: Option<u64>,
+    /// The object, if this is its first use.
+    deferred: Option<Named>,
     /// If `--lift-limit` is likely to help.
     lift: Option<LiftMethod>,
 }
@@ -46,21 +48,20 @@ pub fn check_first_use(
         size: it.size,
         limit,
         device: device.into(),
-        deferred: Some((object(), whole)),
+        whole: Some(whole).filter(|it| *it > 0),
+        deferred: Some(object()),
         lift: None,
     })
 }
 
 pub fn check(size: u64, limit: u64, device: Queryable) -> Result<(), AllocationTooLarge> {
-    let fits = |_: &_| {
-        device
-            .number(CL_DEVICE_GLOBAL_MEM_SIZE)
-            .is_some_and(|whole| size <= whole / 20 * 19)
-    };
+    let whole = || device.number(CL_DEVICE_GLOBAL_MEM_SIZE);
+    let fits = |_: &_| whole().is_some_and(|whole| size <= whole / 20 * 19);
     fault_if(size > limit, || AllocationTooLarge {
         size,
         limit,
         device: device.text(CL_DEVICE_NAME).unwrap_or_default(),
+        whole: whole(),
         deferred: None,
         lift: device.untried_lift().filter(fits),
     })
@@ -70,11 +71,20 @@ impl Rule for AllocationTooLarge {
     fn describe(&self) -> Diagnosis {
         let (size, limit, device) = (self.size, self.limit, &self.device);
         let asks = match &self.deferred {
-            Some((object, _)) => format!("is the first use of {} of", a(&object.what)),
+            Some(object) => format!("is the first use of {} of", a(&object.what)),
             None => "asks for".into(),
         };
+        let exceeds_device = self.whole.is_some_and(|whole| size > whole);
         // No real data is so large: the size is a negative number, or was never set.
-        let (cause, help) = if size >> 50 == 0 {
+        let (cause, help) = if size >> 50 != 0 {
+            let help = "check how the size was computed: it is likely negative, or was never set";
+            (Cause::Bug, help.into())
+        } else if exceeds_device {
+            let help = "the data does not fit on the device even in several buffers: work through it in parts, \
+                        as the streams of the library clwhy-array do (docs/large-arrays.md); \
+                        if the size is a surprise, check how it was computed";
+            (Cause::Exhausted, help.into())
+        } else {
             let buffers = size.div_ceil(limit.max(1));
             let lift = match self.lift {
                 Some(LiftMethod::Nothing) => {
@@ -90,10 +100,8 @@ impl Rule for AllocationTooLarge {
                  (docs/large-arrays.md); if the size is a surprise, check how it was computed"
             );
             (Cause::Exhausted, help)
-        } else {
-            let help = "check how the size was computed: it is likely negative, or was never set";
-            (Cause::Bug, help.into())
         };
+        let whole = (self.whole).filter(|_| exceeds_device || self.deferred.is_some());
         let diagnosis = Diagnosis::new(format!(
             "{asks} {}, more than the device allows in one allocation",
             bytes(size)
@@ -101,12 +109,10 @@ impl Rule for AllocationTooLarge {
         .cause(cause)
         .label(format!("CL_DEVICE_MAX_MEM_ALLOC_SIZE is {}", bytes(limit)))
         .note(format!("the device is \"{device}\""))
+        .notes(whole.map(|it| format!("its whole memory is {}", bytes(it))))
         .help(help);
         match &self.deferred {
-            Some((object, whole)) => diagnosis
-                .note(format!("its whole memory is {}", bytes(*whole)))
-                .note(ALLOCATED_LATE)
-                .created(object),
+            Some(object) => diagnosis.note(ALLOCATED_LATE).created(object),
             None => diagnosis,
         }
     }
