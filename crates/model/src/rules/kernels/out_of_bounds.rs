@@ -95,7 +95,17 @@ impl Rule for OutOfBounds {
             _ => String::new(),
         };
         let (at, extent) = (overrun.at, overrun.extent());
-        let what = format!("{verb} {side} of {name}: {width}{at}, but it has {extent}");
+        let is_in_member = overrun.bytes < at.element.into()
+            && matches!(&first.target, AccessedMemory::Variable(it) if !it.declared.contains('['));
+        let what = match is_in_member {
+            true => format!(
+                "{verb} {side} of {name}: bytes {}..{}, but it has {}",
+                at.offset,
+                overrun.end(),
+                bytes(overrun.size)
+            ),
+            false => format!("{verb} {side} of {name}: {width}{at}, but it has {extent}"),
+        };
         let diagnosis = self.0.describe(what, |access| {
             let (Overrun { at, size, .. }, end) = (access.numbers, access.numbers.end());
             let (verb, name, start) = (access.source.verb(), access.name(), at.offset);

@@ -17,7 +17,9 @@ kernel void spaces(global int *data, global int *slice, constant int *table, loc
     tile[3 + WRONG][3] = 4; // => out-of-bounds | `tile` | `tile[4][3]` would be | `int[4][4]`, in local memory
     tile[0][3 + WRONG] = 5; // => inner-array-index | index 4, but it has 4 elements
     window[8 + WRONG]++; // => out-of-bounds | reads and writes past the end of `window`: index 9 | private memory
-    data[3] = scratch[15] + tile[3][3] + window[8];
+    Body body = {0};
+    body.place[2 + WRONG] = 6; // => out-of-bounds | `body`: bytes 16..20, but it has 16 bytes
+    data[3] = scratch[15] + tile[3][3] + window[8] + body.place[2];
 }
 
 kernel void pointers(global int *data, global int *few, global int *absent, global int *sealed, int wrong) {
