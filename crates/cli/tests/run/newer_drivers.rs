@@ -66,6 +66,79 @@ fn a_kernel_is_held_to_the_buffer_behind_a_device_address() {
 }
 
 #[test]
+fn a_device_address_ends_with_its_buffer() {
+    let bench = with_addresses(
+        r#"cl_mem buffer = addressable(128); cl_kernel k = prepare(build(ADD), "add", ints(16), 1);
+        clSetKernelArgDevicePointerEXT(k, 0, address_of(buffer) + 64);
+        if (WRONG) clReleaseMemObject(buffer);
+        launch(k, 16, 16);"#,
+    );
+    bench.main("").run().assert_clean();
+    let run = bench.main("").env("WRONG", "1").run();
+    run.first("argument-released")
+        .says(&["a buffer that was already released", "argument 0"]);
+}
+
+#[test]
+fn an_ordinary_buffer_has_no_device_address() {
+    let bench = with_addresses(
+        "cl_ulong address; clGetMemObjectInfo(ints(16), 0x5001, sizeof address, &address, NULL);",
+    );
+    let run = bench.main("").run();
+    run.first("query-unavailable")
+        .says(&["CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT"]);
+}
+
+#[test]
+fn handles_and_pointers_are_sent_to_their_own_setters() {
+    let usm = r#"FETCH(void *, clDeviceMemAllocINTEL, cl_context, cl_device_id, void *, size_t, cl_uint, cl_int *);
+        FETCH(cl_int, clSetKernelArgMemPointerINTEL, cl_kernel, cl_uint, void *);
+        void *block = clDeviceMemAllocINTEL(context, device, NULL, 128, 0, NULL);"#;
+    let (handle, kind) = ("svm-pointer", "argument-kind");
+    for (statement, rule, fact) in [
+        (
+            "clSetKernelArgMemPointerINTEL(k, 0, buffer)",
+            handle,
+            "handle of a buffer",
+        ),
+        (
+            "clSetKernelArgSVMPointer(k, 0, buffer)",
+            handle,
+            "handle of a buffer",
+        ),
+        (
+            "clSetKernelArgDevicePointerEXT(k, 0, (cl_ulong)buffer)",
+            handle,
+            "handle of a buffer",
+        ),
+        (
+            "ARG(k, 0, block)",
+            kind,
+            "USM pointer with clSetKernelArgMemPointerINTEL",
+        ),
+        (
+            "ARG(k, 0, address_of(buffer))",
+            kind,
+            "address with clSetKernelArgDevicePointerEXT",
+        ),
+    ] {
+        let bench = with_addresses(&format!(
+            r#"{usm} cl_mem buffer = addressable(128); cl_kernel k = prepare(build(ADD), "add", buffer, 1); {statement};"#
+        ));
+        bench.main("").run().first(rule).says(&[fact]);
+    }
+}
+
+#[test]
+fn a_language_that_is_too_new_gets_the_newest_that_there_is() {
+    let bench = with_addresses(
+        r#"clBuildProgram(from_source(ADD), 1, &device, "-cl-std=CL3.1", NULL, NULL);"#,
+    );
+    let run = bench.main("").run();
+    run.only("build-options").says(&["pass -cl-std=CL3.0"]);
+}
+
+#[test]
 fn a_kernel_is_checked_within_each_kind_of_unified_memory() {
     let statements = r#"FETCH(void *, clDeviceMemAllocINTEL, cl_context, cl_device_id, void *, size_t, cl_uint, cl_int *);
         FETCH(void *, clHostMemAllocINTEL, cl_context, void *, size_t, cl_uint, cl_int *);

@@ -6,6 +6,7 @@ use crate::check::{Check, Checked, OrStop, Stop, only_if};
 use crate::deferred::judge;
 use crate::rules::arguments::given::{GivenArgument, GivenObject, GivenValue};
 use crate::rules::arguments::{argument_index, argument_released, argument_unset};
+use crate::rules::memory::svm_pointer;
 use crate::state::failures::Leftover;
 use crate::state::kernel_facts::Shape;
 use crate::state::objects::{Classified, DeviceFacts, Kernel, Object, Ref};
@@ -38,13 +39,16 @@ pub fn set(check: &Check, call: args::clSetKernelArg) -> Checked {
 
 pub fn set_svm(check: &Check, call: args::clSetKernelArgSVMPointer) -> Checked {
     let kernel = check.operand::<Kernel>(call.kernel)?;
+    let object = check.object(Handle(call.arg_value.0));
+    let object = object.filter(|it| it.is_live() && check.model.sees_all());
+    svm_pointer::check_no_handle(call.arg_index, object.as_deref())?;
     only_if(check.refused() || !kernel.facts.is_vetted(call.arg_index, Shape::SVM))?;
     if check.id == CallId::clSetKernelArgSVMPointer {
         check.require(svm::reachable(check, call.arg_index, call.arg_value));
     }
     let given = GivenArgument {
         size: 8,
-        value: GivenValue::Svm,
+        value: GivenValue::Pointer(check.id),
         may_be_empty: false,
     };
     against_parameter(check, kernel, call.arg_index, given)
@@ -72,7 +76,6 @@ fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> Give
     // A wrong size must not hide that a handle was meant, but a number's neighbour is no handle.
     let may_be_handle = size >= 8 || check.refused() || takes_handle(check, kernel, call.arg_index);
     let word = may_be_handle.then(|| check.host.word(at)).flatten();
-    let block = |pointer| check.context()?.svm.containing(pointer);
     match (word, word.and_then(lookup), size) {
         (_, Some(object), _) if size == 8 || object.is_live() => {
             GivenValue::Object(Box::new(GivenObject::new(kernel.object, &object)))
@@ -81,11 +84,23 @@ fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> Give
         (Some(word), _, 8) => GivenValue::Word {
             word,
             is_address: check.host.is_mapped(Address(word)),
-            is_svm: block(Address(word)).is_some(),
+            setter: setter_for(check, Address(word)),
         },
         (.., 4) => (check.memory().uint(at)).map_or(GivenValue::Bytes, GivenValue::Bits),
         _ => GivenValue::Bytes,
     }
+}
+
+fn setter_for(check: &Check, pointer: Address) -> Option<CallId> {
+    let context = check.context()?;
+    Some(match context.svm.containing(pointer) {
+        Some(block) if block.born.call.name().ends_with("INTEL") => {
+            CallId::clSetKernelArgMemPointerINTEL
+        }
+        Some(_) => CallId::clSetKernelArgSVMPointer,
+        None => (context.device_addresses.containing(pointer))
+            .map(|_| CallId::clSetKernelArgDevicePointerEXT)?,
+    })
 }
 
 fn against_parameter(
@@ -134,6 +149,7 @@ fn each_at_launch(check: &Check, kernel: Ref<Kernel>) -> Checked {
             Setting::Svm(pointer) if check.refused_with(CL_INVALID_OPERATION) => {
                 svm::reachable(check, index, pointer)
             }
+            Setting::DeviceAddress(address) => still_addressed(check, kernel, index, address),
             Setting::Refused(cause) if blamed => {
                 check.follow(cause);
                 return Err(Stop::Reported);
@@ -172,4 +188,17 @@ fn still_there(
     // It is a number that happened to equal a handle.
     kernel.set(index, Setting::word(handle.0));
     Ok(())
+}
+
+fn still_addressed(check: &Check, kernel: Ref<Kernel>, index: u32, address: Address) -> Checked {
+    // An unseen function may have given the address to other memory.
+    only_if(check.model.sees_all())?;
+    let context = check.known_context()?;
+    let serial = context
+        .device_addresses
+        .ended(address)
+        .or_not_applicable()?;
+    let argument = signature::argument(check.host, kernel, index);
+    let released = context.recently_released.find(serial);
+    Ok(argument_released::check_address(argument, released)?)
 }

@@ -38,6 +38,9 @@ pub fn explain(check: &Check) -> Checked {
                 .or_unreadable()?;
             query_unavailable::check_global_size(check.host, program, check.devices())?;
         }
+        CallId::clGetMemObjectInfo if number(1) == CL_MEM_DEVICE_ADDRESS_EXT => {
+            query_unavailable::check_device_address(status)?;
+        }
         CallId::clGetKernelArgInfo => {
             let facts = &check.operand::<Kernel>(subject)?.detail.facts;
             argument_index::check(&facts.name, number(1), facts.argument_count(), None)?;

@@ -59,6 +59,7 @@ pub fn device_address(check: &Check, answer: Address) -> Option<()> {
     // Several devices have an address each.
     if context.devices.len() == 1 {
         let start = Address(address.checked_sub(offset)?);
+        storage.note_use_as_argument();
         context
             .device_addresses
             .insert(start, whole.buffer_size()?, storage);

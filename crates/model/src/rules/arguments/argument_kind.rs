@@ -1,7 +1,7 @@
 use super::given::{GivenArgument, GivenObject, GivenValue};
 use super::key;
 use crate::rules::prelude::*;
-use GivenValue::{Null, Object, Svm, Word, ZeroWord};
+use GivenValue::{Null, Object, Pointer, Word, ZeroWord};
 use clwhy_api::Kind;
 use clwhy_api::constants::{CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE};
 use clwhy_api::status::*;
@@ -37,7 +37,7 @@ pub fn check(
             Some(CL_INVALID_ARG_VALUE | CL_INVALID_MEM_OBJECT | CL_INVALID_SAMPLER)
         ),
         (Some(Takes::Local), value) => *value == Null,
-        (Some(Takes::Value { .. }), Null | Svm) => false,
+        (Some(Takes::Value { .. }), Null | Pointer(_)) => false,
         // An integer or a struct may hold any bits, those of a handle too.
         (Some(Takes::Value { size, resolved }), Object(object))
             if given.size == 8 && object.kind == Kind::Mem =>
@@ -45,7 +45,7 @@ pub fn check(
             size.is_none_or(|size| size == 8) && resolved != "double"
         }
         (Some(Takes::Value { .. }), _) => true,
-        (Some(Takes::Buffer), Svm | ZeroWord) => true,
+        (Some(Takes::Buffer), Pointer(_) | ZeroWord) => true,
         (Some(Takes::Buffer), Null) => given.size <= 8,
         (Some(Takes::Buffer), Object(object)) => is_memory(object, CL_MEM_OBJECT_BUFFER),
         (Some(Takes::Image { mem_type, .. }), Object(object)) => is_memory(object, *mem_type),
@@ -60,13 +60,24 @@ pub fn check(
     })
 }
 
+fn pointer_of(setter: CallId) -> &'static str {
+    match setter {
+        CallId::clSetKernelArgMemPointerINTEL => "a USM pointer",
+        CallId::clSetKernelArgDevicePointerEXT => "a buffer's device address",
+        _ => "an SVM pointer",
+    }
+}
+
 impl ArgumentKind {
     fn what_was_given(&self) -> String {
         match &self.given.value {
             Null => format!("a NULL arg_value with arg_size {}", self.given.size),
             ZeroWord => "a NULL handle".into(),
             Object(object) => a(&object.named.what),
-            Word { is_svm: true, .. } | Svm => "an SVM pointer".into(),
+            Word {
+                setter: Some(it), ..
+            }
+            | Pointer(it) => pointer_of(*it).into(),
             Word {
                 word, is_address, ..
             } if *is_address => format!("the host pointer {}", Address(*word)),
@@ -107,7 +118,7 @@ impl Rule for ArgumentKind {
             (Some(Takes::Buffer), value) => match value {
                 Null => said.help("a size with NULL is for a `local` pointer; for a global one, create a buffer and pass sizeof(cl_mem) and its address"),
                 Object(_) => said.help(INDICES),
-                Word { is_svm: true, .. } => said.help("pass an SVM pointer with clSetKernelArgSVMPointer").in_python(NUMPY),
+                Word { setter: Some(it), .. } => said.help(format!("pass {} with {}", pointer_of(*it), it.name())).in_python(NUMPY),
                 _ => said.help("a kernel cannot see host memory: put the data in a buffer with clCreateBuffer, and pass sizeof(cl_mem) and the address of that cl_mem")
                     .in_python(NUMPY),
             },

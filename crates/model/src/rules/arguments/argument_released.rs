@@ -38,11 +38,23 @@ pub fn check(
     })
 }
 
+/// For a device address that leads into a buffer which has ended.
+pub fn check_address(
+    argument: Argument,
+    object: Option<(Named, Site)>,
+) -> Result<(), ArgumentReleased> {
+    Err(ArgumentReleased {
+        argument,
+        object,
+        handle_is_reused: false,
+    })
+}
+
 impl Rule for ArgumentReleased {
     fn describe(&self) -> Diagnosis {
         let what = self.object.as_ref().map_or("object", |it| &it.0.what);
         let diagnosis = Diagnosis::new(format!("launches with {} that was already released, as {}", a(what), self.argument))
-            .help("clSetKernelArg takes no reference: keep the object until the launch is enqueued, or set the argument again");
+            .help("setting an argument takes no reference: keep the object until the launch is enqueued, or set the argument again");
         let reused = "the driver may have given its handle to a newer object since";
         let diagnosis = diagnosis.note_if(self.handle_is_reused, reused);
         match &self.object {

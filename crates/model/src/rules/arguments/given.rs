@@ -28,13 +28,14 @@ pub enum GivenValue {
     Word {
         word: u64,
         is_address: bool,
-        is_svm: bool,
+        /// The call that takes it, if it leads into memory of the context.
+        setter: Option<CallId>,
     },
     /// It points to four bytes.
     Bits(u32),
     Bytes,
-    /// The pointer of `clSetKernelArgSVMPointer`.
-    Svm,
+    /// The pointer of this call, such as `clSetKernelArgSVMPointer`.
+    Pointer(CallId),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

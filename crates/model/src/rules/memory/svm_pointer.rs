@@ -8,7 +8,7 @@ page! {
     /// Only a device with `CL_DEVICE_SVM_FINE_GRAIN_SYSTEM` can follow a pointer from `malloc`. A
     /// driver for a CPU often does so without promising it.
     "svm-pointer", [CL_INVALID_ARG_VALUE, CL_INVALID_OPERATION, CL_INVALID_VALUE],
-    ["clSetKernelArgSVMPointer", "clEnqueueNDRangeKernel", "clEnqueueTask", "clEnqueueSVMMigrateMem", "clMem*FreeINTEL", "clGetKernelSuggestedLocalWorkSize*"],
+    ["clSetKernelArg*Pointer*", "clEnqueueNDRangeKernel", "clEnqueueTask", "clEnqueueSVMMigrateMem", "clMem*FreeINTEL", "clGetKernelSuggestedLocalWorkSize*"],
     setup: "cl_kernel kernel = build_kernel(\"kernel void fill(global float *values) {}\", \"fill\");",
     wrong: "clSetKernelArgSVMPointer(kernel, 0, host);",
     right: "clSetKernelArgSVMPointer(kernel, 0, clSVMAlloc(context, CL_MEM_READ_WRITE, 400, 0));",
@@ -18,6 +18,8 @@ page! {
 pub struct SvmPointer {
     role: String,
     pointer: Address,
+    /// The object whose handle it is.
+    object: Option<Named>,
 }
 
 /// `block` is the context's that the pointer leads into.
@@ -29,6 +31,16 @@ pub fn check(
     fault_if(block.is_none(), || SvmPointer {
         role: role.to_string(),
         pointer,
+        object: None,
+    })
+}
+
+/// `object` has the argument's pointer as its handle.
+pub fn check_no_handle(index: u32, object: Option<&Object>) -> Result<(), SvmPointer> {
+    fault_if_some(object, |it| SvmPointer {
+        role: format!("argument {index}"),
+        pointer: Address(it.handle.0),
+        object: Some(it.named()),
     })
 }
 
@@ -44,7 +56,23 @@ pub fn check_argument(
 }
 
 impl Rule for SvmPointer {
+    fn class(&self) -> FaultClass {
+        match self.object {
+            Some(_) => FaultClass::Wrong,
+            None => Self::CLASS,
+        }
+    }
+
     fn describe(&self) -> Diagnosis {
+        if let Some(object) = &self.object {
+            return Diagnosis::new(format!(
+                "has the handle of {} for {}, in place of an address in memory",
+                a(&object.what),
+                self.role
+            ))
+            .help("pass an object with clSetKernelArg, with the size and the address of its handle")
+            .created(object);
+        }
         Diagnosis::new(format!("has {} for {}, which lies in no block of shared memory of this context", self.pointer, self.role))
             .help("pass a pointer from clSVMAlloc or a USM allocation of the same context, and check that it has not been freed")
             .in_hpp("setArg takes a pointer or a std::vector for shared virtual memory; for ordinary data, copy it to a cl::Buffer and pass that")

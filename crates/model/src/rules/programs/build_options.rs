@@ -70,6 +70,8 @@ enum OptionFlaw {
     Unknown,
     Language {
         offered: Option<Version>,
+        /// From OpenCL 3.0 on, a device also has the language of its own version.
+        newest: Option<Version>,
     },
     NoCpp,
     NotIncluded {
@@ -154,7 +156,10 @@ pub fn check_accepted(
     fault_if_some(newer, |word| BuildOptions {
         options: options.clone(),
         marked: word.range,
-        flaw: OptionFlaw::Language { offered: version },
+        flaw: OptionFlaw::Language {
+            offered: version,
+            newest: None,
+        },
         log: CompilerLog::default(),
     })
 }
@@ -240,6 +245,9 @@ fn language(value: &str, compiler: &Compiler) -> Option<OptionFlaw> {
     };
     (!wanted.is_some_and(offered)).then_some(OptionFlaw::Language {
         offered: compiler.language,
+        newest: compiler
+            .version
+            .filter(|it| it.major >= 3 && Some(*it) > compiler.language),
     })
 }
 
@@ -304,10 +312,14 @@ impl Rule for BuildOptions {
                 Some(meant) => format!("did you mean {meant}?"),
                 None => "leave it out, or pass it only to the vendor that it belongs to".into(),
             }),
-            OptionFlaw::Language { offered } => (
+            OptionFlaw::Language { offered, newest } => (
                 format!("is given {part}, a version of OpenCL C that the device does not offer"),
                 "not offered here",
-                offered.map_or("the form is -cl-std=CL1.2".into(), |it| format!("CL_DEVICE_OPENCL_C_VERSION is {it}: pass -cl-std=CL{it}, or leave the option out")),
+                match (offered, newest) {
+                    (None, _) => "the form is -cl-std=CL1.2".into(),
+                    (Some(it), None) => format!("CL_DEVICE_OPENCL_C_VERSION is {it}: pass -cl-std=CL{it}, or leave the option out"),
+                    (Some(it), Some(newest)) => format!("the device has OpenCL C {newest} and {it}: pass -cl-std=CL{newest} or -cl-std=CL{it}, or leave the option out"),
+                },
             ),
             OptionFlaw::NoCpp => (
                 format!("is given {part}, but the driver does not compile this version of C++ for OpenCL"),

@@ -4,14 +4,14 @@ use crate::state::call::Invocation;
 use crate::state::objects::{Device, Program, ProgramOrigin, Queue};
 use clwhy_api::constants::CL_DEVICE_TYPE_CUSTOM;
 use clwhy_api::queries::*;
-use clwhy_api::status::CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+use clwhy_api::status::{CL_INVALID_OPERATION, CL_KERNEL_ARG_INFO_NOT_AVAILABLE};
 use clwhy_api::{Kind, Origin, Query, Version};
 
 page! {
     /// The driver has no answer to a query: it is of a newer version, of an extension, or does not apply.
     ///
     /// Programs ask such things to find out, so this is a note.
-    "query-unavailable", [CL_INVALID_VALUE, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, CL_INVALID_COMMAND_QUEUE], ["clGet*Info", "clGet*InfoKHR", "clGet*InfoINTEL"],
+    "query-unavailable", [CL_INVALID_VALUE, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, CL_INVALID_COMMAND_QUEUE, CL_INVALID_OPERATION], ["clGet*Info", "clGet*InfoKHR", "clGet*InfoINTEL"],
     setup: "size_t size;",
     wrong: "clGetDeviceInfo(device, 0x4003 /* CL_DEVICE_WARP_SIZE_NV */, 0, NULL, &size);",
     right: "clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);",
@@ -23,6 +23,7 @@ pub enum QueryUnavailable {
     ArgumentInfo,
     SizeOfHostQueue,
     NotBuiltIn,
+    NoDeviceAddress,
 }
 
 /// `size` is what the driver says that the answer takes.
@@ -51,6 +52,13 @@ pub fn check(
 pub fn check_argument_info(status: Status) -> Result<(), QueryUnavailable> {
     let is_lacking = status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
     fault_if(is_lacking, || QueryUnavailable::ArgumentInfo)
+}
+
+/// For `CL_MEM_DEVICE_ADDRESS_EXT`.
+pub fn check_device_address(status: Status) -> Result<(), QueryUnavailable> {
+    fault_if(status == CL_INVALID_OPERATION, || {
+        QueryUnavailable::NoDeviceAddress
+    })
 }
 
 /// For `CL_QUEUE_SIZE`.
@@ -98,6 +106,8 @@ impl Rule for QueryUnavailable {
                 .help("build the program from source with the option -cl-kernel-arg-info"),
             Self::SizeOfHostQueue => Diagnosis::new("is asked for the CL_QUEUE_SIZE of a queue of the host, which has none")
                 .help("ask it only of a queue that was created with CL_QUEUE_ON_DEVICE"),
+            Self::NoDeviceAddress => Diagnosis::new("is asked for the CL_MEM_DEVICE_ADDRESS_EXT of a buffer that has none")
+                .help("create it with the property CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, on a device with cl_ext_buffer_device_address"),
             Self::NotBuiltIn => Diagnosis::new("is asked for the CL_KERNEL_GLOBAL_WORK_SIZE of a kernel that is not built in, which has none")
                 .help("for the largest work-group, ask for CL_KERNEL_WORK_GROUP_SIZE"),
         }
