@@ -1,7 +1,7 @@
 //! The debug information of LLVM IR: the names, types, lines and scopes of variables.
 
-use crate::analysis::ir::INCLUDED_LINES;
-use crate::analysis::ir::syntax::tokens;
+use super::INCLUDED_LINES;
+use super::syntax::tokens;
 use clwhy_launch::footprint::{DeclaredAt, Member, Variable};
 use clwhy_launch::number::{NumberKind, Scalar};
 use clwhy_launch::saving::{self, Structure};
