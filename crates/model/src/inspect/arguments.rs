@@ -21,7 +21,8 @@ use clwhy_launch::signature::Takes;
 pub fn set(check: &Check, call: args::clSetKernelArg) -> Checked {
     let kernel = check.operand::<Kernel>(call.kernel)?;
     let read = |from, into: &mut [u8]| check.host.read(from, into);
-    let is_vetted = |it: Classified| it.is_vetted(kernel, call.arg_index);
+    // The fast path leaves these to be recorded whole, and they need no second judgement.
+    let is_vetted = |it: Classified| !it.setting.is_whole() && it.is_vetted(kernel, call.arg_index);
     let objects = &check.model.objects;
     only_if(check.refused() || !objects.classify(check.cache, true, read, call, is_vetted))?;
     let takes_empty = |it: &DeviceFacts| it.target.version >= Some(Version::new(3, 1));

@@ -8,7 +8,7 @@ page! {
     /// Only a device with `CL_DEVICE_SVM_FINE_GRAIN_SYSTEM` can follow a pointer from `malloc`. A
     /// driver for a CPU often does so without promising it.
     "svm-pointer", [CL_INVALID_ARG_VALUE, CL_INVALID_OPERATION, CL_INVALID_VALUE],
-    ["clSetKernelArg*Pointer*", "clEnqueueNDRangeKernel", "clEnqueueTask", "clEnqueueSVMMigrateMem", "clMem*FreeINTEL", "clGetKernelSuggestedLocalWorkSize*"],
+    ["clSetKernelArgSVMPointer", "clSetKernelArgMemPointerINTEL", "clSetKernelArgDevicePointerEXT", "clEnqueueNDRangeKernel", "clEnqueueTask", "clEnqueueSVMMigrateMem", "clMem*FreeINTEL", "clGetKernelSuggestedLocalWorkSize*"],
     setup: "cl_kernel kernel = build_kernel(\"kernel void fill(global float *values) {}\", \"fill\");",
     wrong: "clSetKernelArgSVMPointer(kernel, 0, host);",
     right: "clSetKernelArgSVMPointer(kernel, 0, clSVMAlloc(context, CL_MEM_READ_WRITE, 400, 0));",
