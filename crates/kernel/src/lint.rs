@@ -2,7 +2,7 @@
 
 use crate::clang::dialect;
 use crate::clang::preprocess::{Invocation, preprocess};
-use crate::instrument::{Suspicion, on_large_stack, suspicions};
+use crate::instrument::{Suspicion, Suspicions, on_large_stack, suspicions};
 use crate::spots::Spots;
 use crate::syntax::declarations::FileScope;
 use crate::syntax::options::Options;
@@ -107,7 +107,7 @@ fn answer(
     })
 }
 
-fn in_tree(front_end: &FrontEnd, translation: &Translation) -> Result<Vec<Suspicion>, Error> {
+fn in_tree(front_end: &FrontEnd, translation: &Translation) -> Result<Suspicions, Error> {
     let mut request = RewriteRequest {
         units: vec![translation.clone()],
         ..RewriteRequest::default()
@@ -136,8 +136,16 @@ pub fn lint(front_end: &FrontEnd, translation: &Translation) -> (Vec<Lint>, Opti
         Ok(lints) => lints,
         Err(error) => return (Vec::new(), Some(error)),
     };
-    let (found, error) =
-        in_tree(front_end, translation).map_or_else(|it| (Vec::new(), Some(it)), |it| (it, None));
+    let tree = in_tree(front_end, translation);
+    // Clang follows one work-item, and another may have set a variable in local memory.
+    let may_be_shared = |lint: &Lint| match &tree {
+        Ok(tree) => {
+            (tree.shared.iter()).any(|it| lint.message.contains(&format!("variable '{it}'")))
+        }
+        Err(_) => true,
+    };
+    lints.retain(|it| it.kind != LintKind::Unset || !may_be_shared(it));
+    let (found, error) = tree.map_or_else(|it| (Vec::new(), Some(it)), |it| (it.found, None));
     let mut spot = |(file, line, code): (_, _, String)| {
         lines.spot(file, line, |text| {
             text.find(&code).map(|it| it..it + code.len())

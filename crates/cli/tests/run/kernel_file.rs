@@ -198,6 +198,6 @@ fn faults_in_the_source_are_found_without_running_it_and_an_editor_gets_one_line
         assert_eq!(run.status, 1);
     }
     let lines = command(&bench, "k.cl --short").run().stdout;
-    assert_eq!(lines.lines().count(), 9);
+    assert_eq!(lines.lines().count(), 11);
     lines.has("k.cl:6:37: error: `row[k]` has index 4 when k is 4, and `row` has 4 elements [constant-index]\n");
 }

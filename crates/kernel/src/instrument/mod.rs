@@ -6,7 +6,7 @@
 mod runtime;
 mod source;
 
-pub(crate) use source::suspicions::{Suspicion, suspicions};
+pub(crate) use source::suspicions::{Suspicion, Suspicions, suspicions};
 
 use crate::{Error, FrontEnd, includes};
 use clwhy_launch::instrumented::{RewriteRequest, Rewritten};

@@ -34,3 +34,17 @@ kernel void warnings(global int *out, int n) {
     int unused;
     if (n = 3) *out = 1; // => compiler-warning | -Wparentheses
 }
+#define SHARED local
+kernel void set_by_another(global int *out) {
+    SHARED int done, leader, never;
+    local int *pointer;
+    if (get_local_id(0) == 0) done = 0;
+    for (int round = 0; round < 2; round++) {
+        if (round) out[1] = leader;
+        else if (get_local_id(0) == 1) leader = 1;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[0] = done;
+    out[2] = never; // => unset-variable | nothing gives `never` a value
+    out[3] = *pointer; // => unset-variable | 'pointer'
+}

@@ -19,6 +19,12 @@ pub struct Suspicion {
     pub related: Option<(Quote, &'static str)>,
 }
 
+pub struct Suspicions {
+    pub found: Vec<Suspicion>,
+    /// The names of the variables in local memory.
+    pub shared: Vec<String>,
+}
+
 struct Search<'a> {
     program: &'a ParsedProgram<'a>,
     found: Vec<Suspicion>,
@@ -28,7 +34,7 @@ struct Search<'a> {
 pub fn suspicions(
     front_end: &FrontEnd,
     request: &RewriteRequest,
-) -> Result<Result<Vec<Suspicion>, Vec<StandaloneSource>>, Error> {
+) -> Result<Result<Suspicions, Vec<StandaloneSource>>, Error> {
     let units = match read::units(front_end, request)? {
         Progress::Done(units) => units,
         Progress::Questions(questions) => return Ok(Err(questions)),
@@ -41,6 +47,7 @@ pub fn suspicions(
             found: Vec::new(),
         },
     );
+    let mut shared = Vec::new();
     for body in program.functions.iter().map(|it| it.body) {
         let mut told = Vec::new();
         for node in body.rewritable() {
@@ -67,9 +74,15 @@ pub fn suspicions(
         let variables = body
             .descendants()
             .filter(|it| it.is_variable() && it.children.is_empty());
-        variables.for_each(|it| _ = search.never_assigned(it, body));
+        for variable in variables {
+            search.never_assigned(variable, body);
+            if variable.ty.space == Some(Space::Local) {
+                shared.push(variable.name.to_string());
+            }
+        }
     }
-    Ok(Ok(search.found))
+    let found = search.found;
+    Ok(Ok(Suspicions { found, shared }))
 }
 
 impl<'a> Search<'a> {
