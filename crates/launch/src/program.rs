@@ -56,10 +56,9 @@ impl Translation {
 
     /// Whether `0.5` is a float: by an option, or on a device without double.
     pub fn has_float_literals(&self) -> bool {
-        let extensions = &self.target.extensions;
         let mut words = split(&self.options, Quoting::Lenient).into_iter();
         words.any(|it| it.bytes == language::FLOAT_LITERALS.as_bytes())
-            || !extensions.is_empty() && !extensions.contains("_fp64")
+            || self.target.lacks_double()
     }
 
     /// Whether its conditionals may depend on the language that the driver chooses.
@@ -101,6 +100,11 @@ pub struct CompileTarget {
 }
 
 impl CompileTarget {
+    /// False if its extensions are unknown.
+    pub fn lacks_double(&self) -> bool {
+        !self.extensions.is_empty() && !self.extensions.contains("_fp64")
+    }
+
     /// The source as this device's compiler is to read it.
     pub fn prepared(&self, source: &[u8]) -> Vec<u8> {
         const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();

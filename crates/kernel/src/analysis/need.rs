@@ -5,7 +5,6 @@
 //! does no harm.
 
 use crate::analysis::ir::INCLUDED_LINES;
-use crate::clang::dialect;
 use crate::clang::preprocess::{device_macros, preprocess};
 use crate::spots::Spots;
 use crate::syntax::certainty::Certainty;
@@ -151,9 +150,8 @@ fn errors(
         ..target.clone()
     };
     let switches = removed.iter().map(|name| format!(",-{name}")).join("");
-    let mut command = front_end.command(target, language);
+    let mut command = front_end.command_for_bodies(translation, language);
     command.args(device_macros(&capable)).args(builtins);
-    command.args(dialect::literals(translation));
     // Silence would pass for a failure.
     command.args([
         "-fsyntax-only",

@@ -1,7 +1,7 @@
 //! Makes clang read a language as a driver does, where clang is older than the language.
 
-use clwhy_launch::language::{FLOAT_LITERALS, Language, OPTION, in_macros};
-use clwhy_launch::program::{CompileTarget, Translation};
+use clwhy_launch::language::{Language, OPTION, in_macros};
+use clwhy_launch::program::CompileTarget;
 
 /// To try on a source that names no language, and that clang refuses as OpenCL C 1.2.
 pub const LIKELY_OTHER_DEFAULT: Language = Language::c(3, 0);
@@ -40,11 +40,6 @@ pub fn arguments(language: Language) -> Vec<String> {
         arguments.push("-D__opencl_c_work_group_collective_functions".to_owned());
     }
     arguments
-}
-
-/// For a run that compiles the bodies of functions.
-pub fn literals(translation: &Translation) -> Option<&'static str> {
-    translation.has_float_literals().then_some(FLOAT_LITERALS)
 }
 
 /// Whether parts of it are optional, such as generic pointers.

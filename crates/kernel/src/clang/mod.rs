@@ -9,8 +9,8 @@ pub mod preprocess;
 
 use crate::Error;
 use cache::Cache;
-use clwhy_launch::language::Language;
-use clwhy_launch::program::CompileTarget;
+use clwhy_launch::language::{FLOAT_LITERALS, Language};
+use clwhy_launch::program::{CompileTarget, Translation};
 use clwhy_sys::child::{Child, Ending, Next, Streams};
 use std::env;
 use std::ffi::OsStr;
@@ -113,6 +113,17 @@ impl FrontEnd {
         command.args((!self.warns).then_some("-w"));
         command.args(["-fno-caret-diagnostics", "-fno-crash-diagnostics"]);
         command.arg("-fno-spell-checking");
+        command
+    }
+
+    /// The same for a source with the bodies of its functions, where the type of `0.5` matters.
+    pub(crate) fn command_for_bodies(
+        &self,
+        translation: &Translation,
+        language: Language,
+    ) -> Command {
+        let mut command = self.command(&translation.target, language);
+        command.args(translation.has_float_literals().then_some(FLOAT_LITERALS));
         command
     }
 

@@ -87,11 +87,10 @@ impl Invocation {
             None => Path::new("/"),
         };
 
-        let mut command = front_end.command(&translation.target, options.language());
+        let mut command = front_end.command_for_bodies(translation, options.language());
         command.current_dir(folder);
         command.args(device_macros(&translation.target));
         command.args(dialect::macros(&translation.target, options.language()));
-        command.args(dialect::literals(translation));
         command.args(&options.macros);
         let first = headers.iter().map(|headers| headers.root.clone());
         let named = options.include_folders.iter().map(|named| home.join(named));

@@ -19,9 +19,9 @@ use clwhy_launch::program::{CompileTarget, Translation};
 
 /// Switches on all that clang knows, less what the device is known to lack.
 fn extensions(target: &CompileTarget) -> [&'static str; 2] {
-    match target.extensions.is_empty() || target.extensions.contains("_fp64") {
-        true => ["-Xclang", "-cl-ext=+all"],
-        false => ["-Xclang", "-cl-ext=+all,-cl_khr_fp64,-__opencl_c_fp64"],
+    match target.lacks_double() {
+        true => ["-Xclang", "-cl-ext=+all,-cl_khr_fp64,-__opencl_c_fp64"],
+        false => ["-Xclang", "-cl-ext=+all"],
     }
 }
 
@@ -42,7 +42,7 @@ pub fn footprints(
         &text,
         language,
         target,
-        dialect::literals(translation),
+        translation.has_float_literals(),
     );
     let compiled = front_end.cached(key, || compile(front_end, &text, translation, language));
     let mut footprints = match compiled {
@@ -85,8 +85,7 @@ fn compile(
     language: Language,
 ) -> Result<Vec<Footprint>, Error> {
     let target = &translation.target;
-    let mut command = front_end.command(target, language);
-    command.args(dialect::literals(translation));
+    let mut command = front_end.command_for_bodies(translation, language);
     command.args(["-S", "-emit-llvm", "-o", "-", "-O1", "-g"]);
     command.args(dialect::inline_bodies(language));
     command.arg("-fno-discard-value-names");

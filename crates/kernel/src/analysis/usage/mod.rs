@@ -39,13 +39,11 @@ pub fn code(
 ) -> Result<Code, Error> {
     let text = survey.text.as_ref().ok_or(Error::Uncertain)?;
     let target = &translation.target;
-    let literals = dialect::literals(translation);
+    let literals = translation.has_float_literals();
     let key = ("code", text, survey.language, target, literals);
     let compile = |language| {
-        let mut command = front_end.command(target, language);
-        command
-            .args(["-S", "-emit-llvm", "-o", "-", "-O0"])
-            .args(literals);
+        let mut command = front_end.command_for_bodies(translation, language);
+        command.args(["-S", "-emit-llvm", "-o", "-", "-O0"]);
         command.args(dialect::inline_bodies(language));
         command.args(["-gline-tables-only", "-gno-column-info"]);
         match front_end.run(command, &(dialect::prelude(target, language) + text)) {

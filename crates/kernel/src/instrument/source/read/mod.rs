@@ -82,8 +82,7 @@ impl Parser<'_> {
     fn command(&self) -> Command {
         let mut command = self
             .front_end
-            .command(&self.translation.target, self.language);
-        command.args(dialect::literals(self.translation));
+            .command_for_bodies(self.translation, self.language);
         command.args(["-fsyntax-only", "-fasm", "-Wno-everything"]);
         command.args(["-Xclang", "-ast-dump=json"]);
         if dialect::has_features(self.language) && !self.has_generic_pointers {
