@@ -128,9 +128,7 @@ fn examine(args: &Args, file: &KernelFile) -> anyhow::Result<Vec<DeviceFigures>>
     match &args.as_device {
         Some(dump) => choose(read_dump(dump)?.devices, args.device)?
             .iter()
-            .map(|(number, it)| {
-                FileOnDevice::new(file, it, front_end).described(*number, front_end)
-            })
+            .map(|(number, it)| FileOnDevice::new(file, it, front_end).described(*number))
             .collect(),
         None => choose(find(&conditions)?, args.device)?
             .iter()

@@ -28,6 +28,7 @@ use job::BuildEvent;
 pub struct FileOnDevice<'a> {
     file: &'a KernelFile,
     device: &'a Device,
+    front_end: Option<&'a FrontEnd>,
     capacity: Capacity,
     translation: Translation,
     /// None without clang.
@@ -49,7 +50,7 @@ fn target(device: &Device) -> CompileTarget {
 }
 
 impl<'a> FileOnDevice<'a> {
-    pub fn new(file: &'a KernelFile, device: &'a Device, front_end: Option<&FrontEnd>) -> Self {
+    pub fn new(file: &'a KernelFile, device: &'a Device, front_end: Option<&'a FrontEnd>) -> Self {
         Self::read(file, device, file.translation(target(device)), front_end)
     }
 
@@ -57,7 +58,7 @@ impl<'a> FileOnDevice<'a> {
     pub fn local(
         file: &'a KernelFile,
         found: &'a LocalDevice,
-        front_end: Option<&FrontEnd>,
+        front_end: Option<&'a FrontEnd>,
         conditions: &Conditions,
     ) -> Self {
         let mut translation = file.translation(target(&found.device));
@@ -74,7 +75,7 @@ impl<'a> FileOnDevice<'a> {
         file: &'a KernelFile,
         device: &'a Device,
         translation: Translation,
-        front_end: Option<&FrontEnd>,
+        front_end: Option<&'a FrontEnd>,
     ) -> Self {
         let text = |query| device.text(query).map(String::from);
         let number = |query| match device.get(query) {
@@ -91,6 +92,7 @@ impl<'a> FileOnDevice<'a> {
         Self {
             file,
             device,
+            front_end,
             capacity: Capacity {
                 name: device.title(),
                 ..Capacity::new(number, text)
@@ -105,11 +107,7 @@ impl<'a> FileOnDevice<'a> {
     }
 
     /// For a device that a dump describes, where clang stands in for its compiler.
-    pub fn described(
-        &self,
-        number: usize,
-        front_end: Option<&FrontEnd>,
-    ) -> anyhow::Result<DeviceFigures> {
+    pub fn described(&self, number: usize) -> anyhow::Result<DeviceFigures> {
         let mut figures = DeviceFigures::new(number, self.device, false);
         match &self.read {
             None => {
@@ -119,7 +117,7 @@ impl<'a> FileOnDevice<'a> {
                 for footprint in footprints {
                     self.add(&mut figures, &footprint.kernel, None);
                 }
-                figures.findings.extend(self.missing_feature(front_end));
+                figures.findings.extend(self.missing_feature());
             }
             Some(Err(Error::Refused(log))) => {
                 let mut finding = self.failed_build(log, None);
@@ -133,12 +131,12 @@ impl<'a> FileOnDevice<'a> {
         Ok(figures)
     }
 
-    fn missing_feature(&self, front_end: Option<&FrontEnd>) -> Option<Finding> {
+    fn missing_feature(&self) -> Option<Finding> {
         let device = RehearsedDevice::new(Some(self.device.facts()), None)?;
         let (withheld, mut translation) = (device.withheld("", None)?, self.translation.clone());
         let of_options = withheld.need_of_options(&translation.options);
         translation.target.withheld = Some(withheld);
-        let need = of_options.or_else(|| clwhy_kernel::need(front_end?, &translation).ok()?);
+        let need = of_options.or_else(|| clwhy_kernel::need(self.front_end?, &translation).ok()?);
         let fault = missing_feature::check_need(need.as_ref(), &device).err()?;
         let mut finding = self.finding(&fault.into(), FaultClass::Wrong);
         finding.message.insert_str(0, "the build ");
