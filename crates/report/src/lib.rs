@@ -14,7 +14,7 @@ mod text;
 
 pub use clwhy_model::Cause;
 pub use finding::{
-    Excerpt, Finding, Follower, Frame, KernelPlace, Mark, RecentCall, Related, Severity,
+    Excerpt, Finding, Follower, Frame, KernelPlace, Mark, RecentCall, Related, Saving, Severity,
 };
 pub use kernels::{CheckedKernel, CheckedKernels, Omission};
 pub use memory::{DeviceMemory, Memory, Unreleased};

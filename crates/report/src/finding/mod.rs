@@ -65,6 +65,9 @@ pub struct Finding {
     /// What a program that crashed or was stopped did last, oldest first within each thread.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub last_calls: Vec<RecentCall>,
+    /// Of advice on speed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saving: Option<Saving>,
     /// Tells this finding again in another run, after edits and in another checkout.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
@@ -111,6 +114,17 @@ impl Frame {
     pub(crate) fn home(&self) -> Option<&str> {
         self.file.as_deref().or(self.module.as_deref())
     }
+}
+
+/// What following a piece of advice would save. Times are in nanoseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Saving {
+    /// An estimate.
+    pub time: u64,
+    /// The stretch of the run that the advice is about.
+    pub from: u64,
+    pub to: u64,
 }
 
 /// Another place that has a part in a finding.
