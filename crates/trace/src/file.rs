@@ -56,7 +56,7 @@ pub enum Remark {
         pid: i32,
         name: String,
     },
-    /// The user's line and its caller.
+    /// The user's line and its callers.
     Stack {
         process: u32,
         number: u32,

@@ -16,7 +16,7 @@ mod spell;
 pub mod tables;
 mod units;
 
-pub use objects::noun;
+pub use objects::{Argument, Arguments, noun};
 pub use observer::{Call, Change, Command, Observer, Window};
 pub use playback::{Overview, Playback};
 pub use spell::spell_value;

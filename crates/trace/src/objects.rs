@@ -2,20 +2,64 @@
 
 use clwhy_api::Kind;
 use clwhy_channel::trace::record::Parameter;
+use clwhy_report::Frame;
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 /// At least so many released objects keep their names, for a late use to show.
 const REMEMBERED: usize = 1 << 16;
 
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+/// Two are equal if they have the same line and the same caller.
+#[derive(Clone, Default)]
 pub struct CallLine {
     /// `main.c:12`.
     pub line: String,
     pub caller: Option<String>,
+    /// As many as the trace has stored, from the user's own line outwards.
+    pub frames: Vec<Frame>,
+}
+
+impl PartialEq for CallLine {
+    fn eq(&self, other: &Self) -> bool {
+        self.line == other.line && self.caller == other.caller
+    }
+}
+
+impl Eq for CallLine {}
+
+impl Hash for CallLine {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.line, &self.caller).hash(state);
+    }
+}
+
+/// By index. The list ends with the last that has been set.
+pub type Arguments = Rc<Vec<Argument>>;
+
+/// What one parameter of a kernel has been given.
+#[derive(Clone, PartialEq)]
+pub enum Argument {
+    Unset,
+    Value {
+        bytes: Vec<u8>,
+        /// It was longer than a trace keeps.
+        is_partial: bool,
+    },
+    /// A size without a value. That is also one way to pass a null buffer.
+    Local(u64),
+    Memory {
+        object: Rc<Object>,
+        /// Of a pointer into shared virtual memory.
+        offset: u64,
+    },
+    /// A sampler or a queue.
+    Handle(Rc<Object>),
+    /// NULL, or a pointer into no memory that the trace knows.
+    Address(u64),
 }
 
 pub struct Object {
@@ -33,6 +77,7 @@ pub enum Detail {
     Kernel {
         name: String,
         parameters: Vec<Parameter>,
+        arguments: RefCell<Arguments>,
     },
     Queue(Queue),
     Memory(Memory),
@@ -76,6 +121,14 @@ impl Object {
         }
     }
 
+    /// Of a kernel.
+    pub fn arguments(&self) -> Option<&RefCell<Arguments>> {
+        match &self.detail {
+            Detail::Kernel { arguments, .. } => Some(arguments),
+            _ => None,
+        }
+    }
+
     pub fn as_queue(&self) -> Option<&Queue> {
         match &self.detail {
             Detail::Queue(queue) => Some(queue),
@@ -88,6 +141,13 @@ impl Object {
             Detail::Memory(memory) => Some(memory),
             _ => None,
         }
+    }
+}
+
+/// An object is equal only to itself.
+impl PartialEq for Object {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
     }
 }
 

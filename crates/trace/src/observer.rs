@@ -1,6 +1,6 @@
 //! What a playback tells its observers. Times are nanoseconds since the start of the run.
 
-use crate::objects::{CallLine, Named, Object};
+use crate::objects::{Arguments, CallLine, Named, Object};
 use crate::plan::CallPlan;
 use clwhy_api::param::Meaning;
 use clwhy_api::{CallId, Effect, Query, Status, queries};
@@ -220,6 +220,8 @@ pub struct Command {
     pub(crate) bytes: Option<u64>,
     /// Global and local; 0 for a dimension that is not given.
     pub(crate) work_sizes: [[u64; 3]; 2],
+    /// Of a launch: its kernel's, as they were when its call was made.
+    pub arguments: Option<Arguments>,
     pub(crate) execution: Execution,
 }
 

@@ -17,6 +17,8 @@ use std::time::{Duration, Instant};
 const PAUSE: Duration = Duration::from_millis(10);
 const PAUSE_BETWEEN_ROLL_CALLS: Duration = Duration::from_millis(100);
 const QUIET_ROUNDS_BEFORE_A_WAIT_SHOWS: u64 = 20;
+/// Of each stack: enough to get past a program's helpers.
+const STORED_FRAMES: usize = 8;
 
 type Collected = (Option<TraceFile>, anyhow::Result<()>);
 
@@ -196,7 +198,7 @@ impl Rings {
                 },
                 Note::Stack(number, stack) => {
                     let mut frames = symbolizer.locate(&stack).stack;
-                    frames.truncate(2);
+                    frames.truncate(STORED_FRAMES);
                     Remark::Stack {
                         process,
                         number,

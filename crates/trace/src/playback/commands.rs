@@ -35,6 +35,7 @@ pub fn command_of(call: &Call, queue: Option<Rc<Object>>, execution: Execution) 
         subject: subject.cloned(),
         bytes: bytes_of(call),
         work_sizes: [sizes(4), sizes(5)],
+        arguments: subject.and_then(|it| Some(it.arguments()?.borrow().clone())),
         execution,
     }
 }

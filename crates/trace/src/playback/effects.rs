@@ -71,6 +71,9 @@ impl CallEffects<'_> {
             }
         }
         call.rows.made = made;
+        if call.has_succeeded() {
+            super::arguments::follow(call);
+        }
     }
 
     /// Objects from before a fork, or from an extension that clwhy does not know.
@@ -144,7 +147,11 @@ impl CallEffects<'_> {
                 Some(Fact::Kernel {
                     name, parameters, ..
                 }),
-            ) => Detail::Kernel { name, parameters },
+            ) => Detail::Kernel {
+                name,
+                parameters,
+                arguments: Default::default(),
+            },
             (
                 _,
                 Some(Fact::Queue {

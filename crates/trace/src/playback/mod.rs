@@ -3,6 +3,7 @@
 //! A thread publishes a record before another can learn of its effect. So the records up to a
 //! round's ticks hold every cause of each of them, and can be played back once that round is stored.
 
+mod arguments;
 mod clock;
 mod commands;
 mod effects;
@@ -112,7 +113,12 @@ impl Playback {
                 let mut lines = frames.iter().map(|it| renderer.place(it));
                 let places = &mut self.processes.get_mut(&process).ok_or(NO_PROCESS)?.places;
                 if let (Some(line), caller) = (lines.next(), lines.next()) {
-                    places.insert(number, Rc::new(CallLine { line, caller }));
+                    let place = CallLine {
+                        line,
+                        caller,
+                        frames,
+                    };
+                    places.insert(number, Rc::new(place));
                 }
             }
             Chunk::Remark(Remark::Gone { process }) => {

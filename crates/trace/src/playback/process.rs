@@ -101,7 +101,7 @@ impl ProcessState {
                     let id = CallId::from_name(&call).filter(fits).ok_or(Malformed)?;
                     let unknown = || CallLine {
                         line: "an unknown place".into(),
-                        caller: None,
+                        ..CallLine::default()
                     };
                     let place = self.places.entry(stack).or_insert_with(|| unknown().into());
                     stream.set_site(number as usize, id, place.clone())?;

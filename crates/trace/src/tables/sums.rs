@@ -144,6 +144,7 @@ mod tests {
             subject: None,
             bytes: None,
             work_sizes: Default::default(),
+            arguments: None,
             execution: Execution::Skipped,
         };
         let ran = |end| Execution::Ran {
