@@ -38,6 +38,12 @@ pub struct Unreleased {
 }
 
 impl Memory {
+    /// The one whose peak takes the largest share of it.
+    pub fn fullest_device(&self) -> Option<&DeviceMemory> {
+        let share = |it: &&DeviceMemory| (u128::from(it.peak) << 32) / u128::from(it.size.max(1));
+        self.devices.iter().max_by_key(share)
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

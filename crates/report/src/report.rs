@@ -109,7 +109,7 @@ impl Report {
     }
 
     /// The command as a shell would take it.
-    pub(crate) fn command_line(&self) -> Option<String> {
+    pub fn command_line(&self) -> Option<String> {
         let words = self.command.iter().map(String::as_str);
         let line = shlex::Quoter::new().allow_nul(true).join(words).ok()?;
         (!line.is_empty()).then_some(line)

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use std::io::{self, Read, Write};
 
 pub const SIGNATURE: &[u8] = b"\x89clwhy trace";
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 const HEADER: usize = 12;
 const LARGEST_CHUNK: usize = Report::MAX_BYTES;
 

@@ -18,6 +18,9 @@ pub trait Observer {
     /// It has ended, or nothing more will be known of it.
     fn command(&mut self, _command: &Command) {}
     fn memory(&mut self, _change: &Change) {}
+    /// The finding with this mark, if it comes to one, is first found at the call with these ticks.
+    /// That call may have been told of already.
+    fn found(&mut self, _mark: u64, _ticks: u64) {}
 }
 
 /// Passes on to several observers what happens within a stretch of time.
@@ -52,9 +55,19 @@ impl Observer for Window<'_> {
     fn memory(&mut self, change: &Change) {
         if change.time <= *self.times.end() {
             let time = change.time.max(*self.times.start());
-            let change = Change { time, ..*change };
+            let change = Change {
+                time,
+                is_earlier: time > change.time,
+                ..*change
+            };
             self.observers.iter_mut().for_each(|it| it.memory(&change));
         }
+    }
+
+    fn found(&mut self, mark: u64, ticks: u64) {
+        self.observers
+            .iter_mut()
+            .for_each(|it| it.found(mark, ticks));
     }
 }
 
@@ -103,6 +116,8 @@ pub struct Call {
     /// How many calls of its thread it lies within, as one from a callback may.
     pub(crate) depth: usize,
     pub(crate) start: u64,
+    /// Its start by the probe's own clock, which tells it from all other calls.
+    pub(crate) ticks: u64,
     /// Of one that never returned, the last time that it was known to run.
     pub(crate) end: u64,
     pub(crate) exit: CallEnd,
@@ -286,4 +301,6 @@ pub struct Change<'a> {
     pub(crate) total: i64,
     /// Only the end of its process has freed it.
     pub(crate) is_leftover: bool,
+    /// It happened before a [`Window`], and has the time of that one's start.
+    pub(crate) is_earlier: bool,
 }

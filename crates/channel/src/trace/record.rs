@@ -14,10 +14,14 @@ pub const UNWIND: u64 = 1;
 /// The row holds a [`Fact`].
 pub const FACT: u64 = 2;
 /// The innermost open call has enqueued a command. The row is its event and its queue.
+/// With an empty row it says that the command goes to the driver only now, after work of clwhy's.
 pub const COMMAND: u64 = 3;
 /// A command has ended: its event, its status, and by the device's clock when it was queued, how
 /// long it waited and how long it ran. A command without times has only the first two.
 pub const TIMES: u64 = 4;
+/// A finding has been found for the first time. The row is its mark, and the ticks at which its call
+/// began or 0 for this stream's next call. A stream of no thread may hold these.
+pub const FOUND: u64 = 5;
 /// A call begins, and this plus the number of its site is the tag. The row is arguments and items.
 pub const CALL: u64 = 8;
 

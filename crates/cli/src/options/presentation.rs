@@ -2,7 +2,7 @@
 
 use super::log::LogOptions;
 use super::outputs::create_apart_from;
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use clwhy_report::Report;
 use clwhy_supervisor::output::{self, cannot_write};
 use clwhy_trace::chrome::Timeline;
@@ -128,6 +128,9 @@ impl PresentOptions {
             written(log.flush(), path)?;
         }
         let overview = overview.with_context(&cannot_read)?;
+        if let Some(reason) = self.from.and_then(|it| overview.ends_before(it)) {
+            bail!("--from is too late: {reason}");
+        }
         if let Some((timeline, path)) = timeline.zip(self.timeline.as_ref())
             && let Some(events @ MOST_EVENTS_FOR_A_VIEWER..) =
                 written(timeline.finish(&overview, &tables), path)?

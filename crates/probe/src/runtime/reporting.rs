@@ -1,5 +1,6 @@
 //! Reports faults in the light of the calling thread's latest calls.
 
+use super::marks::{self, TracedCall};
 use super::process::Process;
 use super::thread::Thread;
 use clwhy_channel::Answer;
@@ -19,18 +20,42 @@ pub fn folded(fault: Fault, class: FaultClass) -> (Fault, FaultClass) {
         .map_or((fault, class), |it| (it.into(), FaultClass::Wrong))
 }
 
+/// For faults that are found in no call.
 pub fn report_accepted(process: &Process, faults: Vec<(Site, Fault)>) {
-    faults
-        .into_iter()
-        .for_each(|(site, fault)| _ = report_one_accepted(process, site, fault));
+    for (site, fault) in faults {
+        report(process, None, site, fault);
+    }
+}
+
+/// For faults of this call, which may have returned long ago.
+pub fn report_accepted_of(process: &Process, call: TracedCall, faults: Vec<(Site, Fault)>) {
+    for (site, fault) in faults {
+        report_one_accepted(process, call, site, fault);
+    }
 }
 
 /// The same for one fault.
-pub fn report_one_accepted(process: &Process, site: Site, fault: Fault) -> FindingId {
+pub fn report_one_accepted(
+    process: &Process,
+    call: TracedCall,
+    site: Site,
+    fault: Fault,
+) -> FindingId {
+    // A call that is still unrecorded by now has been lost.
+    report(
+        process,
+        Some(call).filter(|it| *it != TracedCall::UPCOMING),
+        site,
+        fault,
+    )
+}
+
+fn report(process: &Process, call: Option<TracedCall>, site: Site, fault: Fault) -> FindingId {
     let (link, shared, class) = (&process.link, &process.shared, fault.class());
     let (fault, class) = folded(fault, class);
     let (id, is_new) = link.count(shared, site, &fault, class);
     if is_new {
+        call.inspect(|it| marks::mark(process, id, *it));
         link.report(shared, id, site, fault, class, None);
         link.answer(Answer::accepted(id));
     }

@@ -36,7 +36,7 @@ pub fn start(settings: &Settings) -> Vec<CallId> {
         injection::start(settings.injection.as_ref()),
         sanitizer::start(settings.kernels.as_ref()),
     ];
-    trace::start(settings.trace.as_ref());
+    trace::start(settings.trace.as_ref(), use_model || lifts);
     needed.concat()
 }
 

@@ -68,6 +68,9 @@ pub struct Finding {
     /// Of advice on speed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub saving: Option<Saving>,
+    /// In a traced run: the number by which the trace knows the call at which it was first found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mark: Option<u64>,
     /// Tells this finding again in another run, after edits and in another checkout.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,

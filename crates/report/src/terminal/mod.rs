@@ -169,7 +169,12 @@ impl Renderer {
         let findings: String = shown.map(|finding| self.finding(finding)).collect();
         String::from_iter(report.watched.iter().map(trail::render))
             + &findings
-            + &sweep::outcomes(&report.sites, show_notes, &self.places)
+            + &self.ending(report, show_notes)
+    }
+
+    /// What [`Self::report`] has after the findings.
+    pub fn ending(&self, report: &Report, show_notes: bool) -> String {
+        sweep::outcomes(&report.sites, show_notes, &self.places)
             + &summary::totals(report, show_notes)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{BOLD, place::FrameNames};
 use crate::text::{counted, plain};
-use crate::{CheckOff, DeviceMemory, Finding, Memory, Report, Severity};
+use crate::{CheckOff, Finding, Memory, Report, Severity};
 use annotate_snippets::renderer::{DEFAULT_ERROR_STYLE, DEFAULT_NOTE_STYLE, DEFAULT_WARNING_STYLE};
 use anstyle::Style;
 use clwhy_model::rounded;
@@ -45,8 +45,7 @@ fn checks_off(report: &Report) -> Option<String> {
 
 /// Of the fullest device.
 fn peak(memory: &Memory) -> Option<String> {
-    let fullness = |it: &&DeviceMemory| (u128::from(it.peak) << 32) / u128::from(it.size.max(1));
-    let device = memory.devices.iter().max_by_key(fullness)?;
+    let device = memory.fullest_device()?;
     let short = |size| rounded(size).unwrap_or_else(|| counted(size, "byte"));
     let (peak, size) = (short(device.peak), short(device.size));
     let mut text = format!("; peak memory {peak} of {size}");

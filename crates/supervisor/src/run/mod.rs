@@ -95,6 +95,7 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
     let signals = Signals::hold();
     let attachment = attach::Attachment::prepare(run.probe)?;
     settings.trace = tracer.start(command, &attachment.socket())?;
+    let is_traced = settings.trace.is_some();
     let (events, inbox) = mpsc::channel();
     let sites = sites::Sites::new(settings.injection.clone());
     let kernel_checks = settings.kernels.as_ref().map(kernels::Summary::new);
@@ -147,6 +148,7 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
         completeness: Default::default(),
     };
     session.presenter.triage.replayed_source = run.replay.as_ref().map(|it| it.source.clone());
+    session.presenter.triage.is_traced = is_traced;
     let stop_tracing = tracer.stopper();
     let background = background::Background::new(&attachment.socket(), session.program);
     std::thread::spawn(move || {

@@ -12,6 +12,7 @@ pub(crate) use peaks::add_peaks;
 pub use recording::of_recording;
 
 use crate::symbols::Symbolizer;
+use clwhy_channel::trace::mark_of;
 use clwhy_channel::{Answer, Draft, ProcessId};
 use clwhy_model::{Fault, FaultClass, FindingId};
 use clwhy_report::{Finding, Follower, Frame, Severity};
@@ -81,6 +82,8 @@ pub struct Triage {
     pub news: Vec<Slot>,
     /// Of a replay, whose host program is not the user's: the name of the kernel's file.
     pub replayed_source: Option<String>,
+    /// The probes mark the calls of findings in a trace.
+    pub is_traced: bool,
 }
 
 pub fn positions(stack: &[Frame]) -> Vec<FramePosition> {
@@ -222,7 +225,8 @@ impl Triage {
     /// Finds the entry's place in the report, and says whether that is a new one.
     fn enter(&mut self, key: Key, severity: Severity) -> Option<(Slot, bool)> {
         let draft = self.entries.get(&key)?.draft.clone();
-        let finding = self.finding(&draft, severity);
+        let mut finding = self.finding(&draft, severity);
+        finding.mark = self.is_traced.then(|| mark_of(key.0, key.1));
         let slot_of = |(root, _)| self.entries.get(&(key.0, root))?.slot;
         let (slot, is_new) = match draft.follows.and_then(slot_of) {
             Some(root) => self.enter_follower(root.finding, finding),
@@ -312,6 +316,7 @@ impl Triage {
                     stack: stack.clone(),
                     through: through.clone(),
                     call: call.clone(),
+                    mark: None,
                     fingerprint: None,
                     ..cause
                 };

@@ -33,7 +33,7 @@ impl HostClock {
 pub struct DeviceClock(Option<i128>);
 
 impl DeviceClock {
-    /// When a command was queued, whose call ran from `earliest` to `latest`.
+    /// When a command was queued, whose call was with the driver from `earliest` to `latest`.
     pub fn place(&mut self, queued: u64, earliest: u64, latest: u64) -> u64 {
         let guess = (self.0).map_or(0, |distance| i128::from(queued) + distance);
         let time = guess.min(latest.into()).max(earliest.into());

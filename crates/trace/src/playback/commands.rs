@@ -12,8 +12,8 @@ const MOST_LANES: usize = 256;
 
 #[derive(Default)]
 pub struct Commands {
-    /// By event, each with the time by which the driver had taken it.
-    pending: FxHashMap<u64, (Command, u64)>,
+    /// By event, each with the times between which the driver took it.
+    pending: FxHashMap<u64, (Command, [u64; 2])>,
     clocks: FxHashMap<u64, DeviceClock>,
 }
 
@@ -62,20 +62,20 @@ pub fn bytes_of(call: &Call) -> Option<u64> {
 
 impl Commands {
     /// Returns an earlier command whose event this one has, and whose times never came.
-    pub fn expect(&mut self, event: u64, command: Command, taken: u64) -> Option<Command> {
+    pub fn expect(&mut self, event: u64, command: Command, taken: [u64; 2]) -> Option<Command> {
         Some(self.pending.insert(event, (command, taken))?.0)
     }
 
     /// The times are when it was queued by the device's clock, how long it waited and how long it ran.
     pub fn end(&mut self, event: u64, status: i32, times: Option<[u64; 3]>) -> Option<Command> {
-        let (mut command, taken) = self.pending.remove(&event)?;
+        let (mut command, [earliest, latest]) = self.pending.remove(&event)?;
         let queue = command.queue.as_ref().and_then(|it| it.as_queue());
         command.execution = match (times, queue) {
             _ if status < 0 => Execution::Failed(Status(status)),
             // Some drivers accept profiling and answer with zeros.
             (Some([queued, waited, ran]), Some(queue)) if queued > 0 && ran as i64 >= 0 => {
                 let clock = self.clocks.entry(queue.device).or_default();
-                let queued = clock.place(queued, command.enqueued, taken);
+                let queued = clock.place(queued, earliest, latest);
                 let start = queued.saturating_add((waited as i64).max(0) as u64);
                 take_lane(&mut queue.lanes.borrow_mut(), queue.in_order, start, ran)
             }

@@ -40,6 +40,13 @@ pub struct Overview {
 }
 
 impl Overview {
+    /// Why a stretch that begins at this time has nothing to show.
+    pub fn ends_before(&self, time: u64) -> Option<String> {
+        let (time, end) = (time > self.duration).then_some((time, self.duration))?;
+        let (time, end) = (units::seconds(time), units::seconds(end));
+        Some(format!("the trace ends at {end} seconds, before {time}"))
+    }
+
     /// What the user must know of a trace that lacks its end.
     pub fn cut(&self) -> Option<String> {
         let (size, time) = (self.size, units::duration(self.duration));

@@ -59,16 +59,19 @@ impl ProcessState {
                     thread: stream.thread.clone().ok_or(Malformed)?,
                     depth: stream.open.len(),
                     start: time,
+                    ticks: stream.ticks,
                     end: time,
                     exit: CallEnd::Never,
                     rows,
                 };
                 effects::name_arguments(&self.objects, &mut call);
+                (stream.marks.drain(..)).for_each(|mark| observer.found(mark, call.ticks));
                 stream.open.push(OpenCall {
                     call,
                     site,
                     facts: Vec::new(),
                     has_timed_command: false,
+                    passed_on: time,
                 });
             }
             (record::RETURN, row) => {
@@ -108,12 +111,15 @@ impl ProcessState {
                 }
                 fact => stream.open.last_mut().ok_or(Malformed)?.facts.push(fact),
             },
+            (record::FOUND, &[mark, 0]) => stream.marks.push(mark),
+            (record::FOUND, &[mark, ticks]) => observer.found(mark, ticks),
+            (record::COMMAND, []) => stream.open.last_mut().ok_or(Malformed)?.passed_on = time,
             (record::COMMAND, &[event, queue]) => {
                 let open = stream.open.last_mut().ok_or(Malformed)?;
                 open.has_timed_command = true;
                 let queue = self.objects.find(queue).map(|it| it.object);
                 let command = command_of(&open.call, queue, Execution::Unknown);
-                let earlier = self.commands.expect(event, command, time);
+                let earlier = self.commands.expect(event, command, [open.passed_on, time]);
                 earlier.inspect(|it| observer.command(it));
             }
             (record::TIMES, &[event, status, ref times @ ..]) => {
@@ -139,6 +145,7 @@ impl ProcessState {
                     bytes,
                     total: self.memory,
                     is_leftover: false,
+                    is_earlier: false,
                 });
             }
         };
@@ -173,6 +180,7 @@ impl ProcessState {
                 bytes: -(memory.bytes as i64),
                 total: self.memory,
                 is_leftover: true,
+                is_earlier: false,
             });
         }
     }

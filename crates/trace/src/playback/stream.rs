@@ -10,12 +10,15 @@ use std::rc::Rc;
 pub struct Stream {
     bytes: Vec<u8>,
     read: usize,
-    ticks: u64,
+    /// Of the latest record.
+    pub ticks: u64,
     pub sites: Vec<KnownSite>,
     other_rows: [Vec<u64>; record::CALL as usize],
     pub thread: Option<Rc<Thread>>,
     /// Outermost first.
     pub open: Vec<OpenCall>,
+    /// Of the findings at its next call.
+    pub marks: Vec<u64>,
 }
 
 pub struct KnownSite {
@@ -31,6 +34,8 @@ pub struct OpenCall {
     /// On the objects that it creates.
     pub facts: Vec<Fact>,
     pub has_timed_command: bool,
+    /// When it went on to the driver.
+    pub passed_on: u64,
 }
 
 impl Stream {

@@ -1,10 +1,12 @@
 //! A call's arguments and its result, in words.
 
 mod answer;
+mod launch;
 mod memo;
 mod structures;
 mod value;
 
+pub use launch::launch_arguments;
 pub use memo::Memo;
 pub use value::spell_value;
 

@@ -106,7 +106,7 @@ fn make_traced<const N: usize>(
         Outcome { returned, status }
     };
     match traced(call, words, make) {
-        outcome if outcome.is_refusal(id) => refused(caller, thread, entry, outcome.returned),
+        outcome if outcome.is_refusal(id) => conclude_refused(call, &call.words(), outcome),
         outcome => {
             finish(entry, id, words);
             outcome.returned

@@ -261,6 +261,7 @@ impl Reporter for CallInProgress<'_> {
         let (finding, is_new) = link.count(shared, site, &fault, class);
         self.entry.note_finding(finding);
         if is_new {
+            self.mark(finding);
             let for_doctor = matches!(
                 fault,
                 Fault::PlatformNotFound(_) | Fault::DeviceNotFound(_) | Fault::ContextFailed(_)
@@ -274,7 +275,7 @@ impl Reporter for CallInProgress<'_> {
     fn defer(&self, site: Site, check: DeferredCheck) -> FindingId {
         let Process { link, shared, .. } = self.thread.process;
         let DeferredCheck::Fault(fault) = check else {
-            return link.defer(shared, site, check);
+            return self.mark(link.defer(shared, site, check));
         };
         match folded(fault, FaultClass::Suspect) {
             (follower @ Fault::Follows(_), class) => {
@@ -282,7 +283,7 @@ impl Reporter for CallInProgress<'_> {
                 link.answer(Answer::accepted(finding));
                 finding
             }
-            (fault, _) => link.defer(shared, site, DeferredCheck::Fault(fault)),
+            (fault, _) => self.mark(link.defer(shared, site, DeferredCheck::Fault(fault))),
         }
     }
 

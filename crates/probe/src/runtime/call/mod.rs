@@ -5,6 +5,7 @@ mod host;
 use crate::arch::Caller;
 use crate::os;
 use crate::runtime::driver::DriverRoute;
+use crate::runtime::marks::{self, TracedCall};
 use crate::runtime::python::Python;
 use crate::runtime::{Thread, routes};
 use clwhy_api::status::*;
@@ -24,6 +25,7 @@ pub struct CallInProgress<'a> {
     pub entry: Entry<'a>,
     pub refuser: Cell<Refuser>,
     pub caller: &'a Caller,
+    pub traced: Cell<TracedCall>,
     /// Once it is captured, and whether it has a script's frames.
     stack: Cell<Option<(StackId, bool)>>,
 }
@@ -53,6 +55,7 @@ impl<'a> CallInProgress<'a> {
             entry,
             refuser: Cell::new(Refuser::Nobody),
             caller,
+            traced: Cell::new(TracedCall::UPCOMING),
             stack: Cell::new(None),
         }
     }
@@ -143,6 +146,12 @@ impl<'a> CallInProgress<'a> {
         let first = libraries.find(|it| !os::is_loader(it)).unwrap_or_default();
         let foreign_calls = ["libffi", "/_ctypes.", "/_cffi_backend."];
         Traits::of_module(&first).is_some() || foreign_calls.iter().any(|it| first.contains(it))
+    }
+
+    /// For a finding that is new.
+    fn mark(&self, finding: FindingId) -> FindingId {
+        marks::mark(self.thread.process, finding, self.traced.get());
+        finding
     }
 
     /// Says whose limit a refused call has met, while another device is rehearsed.

@@ -80,6 +80,11 @@ impl Link {
         self.client().is_some()
     }
 
+    /// As the clwhy process knows this one.
+    pub fn process(&self) -> Option<ProcessId> {
+        self.client().map(|it| it.process)
+    }
+
     fn client(&self) -> Option<&Client> {
         match &self.destination {
             Recipient::Clwhy(client) => Some(client),

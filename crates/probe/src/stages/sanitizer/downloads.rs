@@ -3,7 +3,7 @@
 use super::Stage;
 use super::readback::{ReadRequest, Readback, Verdict};
 use crate::runtime::driver::Commands;
-use crate::runtime::report_accepted;
+use crate::runtime::report_accepted_of;
 use clwhy_model::in_kernel;
 use clwhy_model::rules::kernels::unwritten_output;
 
@@ -17,12 +17,12 @@ pub fn inspect(stage: Stage) {
         && let Some(marks) = context.shadows.marks_of(download.memory.storage)
         && let Some(writer) = marks.writer()
     {
-        let waits = download.waits.clone();
+        let (waits, call) = (download.waits.clone(), stage.call.traced.get());
         let (in_order, bytes) = (download.in_order, download.in_storage());
         let judge = move |marks: &[u8]| match unwritten_output::check(&download, &writer, marks) {
             Ok(()) => Verdict::Clean,
             Err(fault) => {
-                report_accepted(process, vec![(download.site, (*fault).into())]);
+                report_accepted_of(process, call, vec![(download.site, (*fault).into())]);
                 Verdict::Faulty
             }
         };

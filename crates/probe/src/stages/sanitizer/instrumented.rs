@@ -194,11 +194,7 @@ impl InstrumentedLaunch {
                     in_kernel::trail(&read, report),
                 );
             }
-            (sanitizer.spread).report(
-                summary.process,
-                &read.kernel.name,
-                in_kernel::explain(&read),
-            );
+            (sanitizer.spread).report(&summary, &read.kernel.name, in_kernel::explain(&read));
             match entries.iter().any(|it| it.wrong.is_dangerous()) {
                 true => Verdict::Dangerous,
                 false if entries.is_empty() && !read.was_stuck => Verdict::Harmless,

@@ -14,7 +14,7 @@ use super::preparations::Preparations;
 use super::readback::{ReadRequest, Readback, Verdict};
 use crate::runtime::Next;
 use crate::runtime::driver::{Commands, Owned};
-use crate::runtime::report_accepted;
+use crate::runtime::report_accepted_of;
 use clwhy_api::queries::CL_EVENT_COMMAND_QUEUE;
 use clwhy_api::{Functions, Handle, counted};
 use clwhy_channel::kernels::Reach;
@@ -191,7 +191,7 @@ fn compare(
             } else if let Some(launches_alone) = built.agreement.settle(RunMode::OnCopies) {
                 (launches_alone > 0).then(|| summary.tell(&Reach::Doubtful(launches_alone)));
                 let fault = InstrumentedKernelDiffers::new(&kernel, launches_alone);
-                report_accepted(summary.process, vec![(site, fault.into())]);
+                report_accepted_of(summary.process, summary.call, vec![(site, fault.into())]);
             }
             Verdict::Clean
         };

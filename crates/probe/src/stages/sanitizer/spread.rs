@@ -1,6 +1,7 @@
 //! Folds the launches that only spread a NaN under the one that had it first.
 
-use crate::runtime::{Process, report_one_accepted};
+use super::summary::Summary;
+use crate::runtime::report_one_accepted;
 use clwhy_model::rules::general::follows::Follows;
 use clwhy_model::{Fault, FindingId, Site, lock};
 use rustc_hash::FxHashMap;
@@ -24,26 +25,27 @@ impl Spread {
     /// For the faults of one launch of this kernel.
     pub fn report(
         &self,
-        process: &Process,
+        launch: &Summary,
         kernel: &str,
         faults: impl IntoIterator<Item = (Site, Fault)>,
     ) {
         let mut followed = Vec::new();
         for (site, fault) in faults {
-            self.report_one(process, kernel, (site, fault), &mut followed);
+            self.report_one(launch, kernel, (site, fault), &mut followed);
         }
     }
 
     /// The launch counts once for each finding that it spreads, and those so far are `followed`.
     fn report_one(
         &self,
-        process: &Process,
+        launch: &Summary,
         kernel: &str,
         (site, fault): (Site, Fault),
         followed: &mut Vec<FindingId>,
     ) {
+        let report = |fault| report_one_accepted(launch.process, launch.call, site, fault);
         let Some(journey) = fault.journey() else {
-            report_one_accepted(process, site, fault);
+            report(fault);
             return;
         };
         let (source, destination) = (journey.source(), journey.destination());
@@ -61,9 +63,9 @@ impl Spread {
             aftermath: Some(format!("ran `{kernel}`, which spreads it")),
         };
         if let Some(root) = root.filter(|it| !followed.contains(it)) {
-            report_one_accepted(process, site, Fault::from(follows(root)));
+            report(Fault::from(follows(root)));
         }
-        let root = root.unwrap_or_else(|| report_one_accepted(process, site, fault));
+        let root = root.unwrap_or_else(|| report(fault));
         followed.push(root);
         let mut roots = lock(&self.0);
         if let Some(storage) = destination {

@@ -2,7 +2,8 @@
 
 use super::{Sanitizer, Stage, programs};
 use crate::runtime::Process;
-use crate::runtime::report_accepted;
+use crate::runtime::marks::TracedCall;
+use crate::runtime::report_accepted_of;
 use clwhy_channel::Message;
 use clwhy_channel::kernels::{Launched, Reach};
 use clwhy_model::in_kernel::Launching;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 /// Unlike a [`Stage`], it outlives the call.
 pub struct Summary {
     pub process: &'static Process,
+    pub call: TracedCall,
     sanitizer: &'static Sanitizer,
     program: u64,
     kernel: Arc<str>,
@@ -30,6 +32,7 @@ impl Stage<'_> {
     pub(super) fn summary_of(self, program: u64, kernel: Arc<str>) -> Summary {
         Summary {
             process: self.process,
+            call: self.call.traced.get(),
             sanitizer: self.sanitizer,
             program,
             kernel,
@@ -56,6 +59,6 @@ impl Summary {
     pub fn tell_unchecked(&self, site: Site, reason: Reason, guarded: usize) {
         let fault = UncheckedKernel::new(&self.kernel, reason, guarded);
         self.tell(&Reach::Unchecked(fault.clone()));
-        report_accepted(self.process, vec![(site, fault.into())]);
+        report_accepted_of(self.process, self.call, vec![(site, fault.into())]);
     }
 }

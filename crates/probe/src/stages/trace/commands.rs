@@ -81,6 +81,9 @@ fn enqueue(
     if words[position] == 0 {
         passed[position] = &raw mut own as u64;
     }
+    if writer.recorder.follows_stages {
+        guarded(thread, || writer.put(record::COMMAND, &[]));
+    }
     let returned = next(&passed);
     if outcome_of(call.id, &passed, returned).is_refusal(call.id) {
         return returned;

@@ -3,6 +3,7 @@
 mod commands;
 mod facts;
 mod items;
+mod marks;
 mod profiling;
 mod queues;
 mod sampler;
@@ -11,6 +12,7 @@ mod stream;
 pub use commands::perform;
 pub use profiling::may_reveal_timing;
 
+use crate::runtime::marks::{MARKER, TracedCall};
 use crate::runtime::python::Python;
 use crate::runtime::{CallInProgress, PerProcess, Process, Thread};
 use crate::{arch, os};
@@ -33,8 +35,9 @@ use stream::RecordStream;
 static RECORDER: PerProcess<Recorder> = PerProcess::new();
 arch::thread_variable!(fn with_own_writer("clwhy_writer": Cell<Option<&'static ThreadRecorder>>));
 
-pub fn start(settings: Option<&TraceSettings>) {
-    RECORDER.set(settings.and_then(Recorder::new));
+pub fn start(settings: Option<&TraceSettings>, follows_stages: bool) {
+    RECORDER.set(settings.and_then(|it| Recorder::new(it, follows_stages)));
+    MARKER.get_or_init(|| marks::put);
 }
 
 #[inline(always)]
@@ -62,6 +65,10 @@ struct Recorder {
     /// By call.
     plans: Vec<RecordPlan>,
     has_python: bool,
+    /// Other stages may spend long on a command before it gets here.
+    follows_stages: bool,
+    /// For the records of threads that have no stream.
+    threadless: Mutex<Option<RecordStream>>,
     notes: Mutex<NoteWriter>,
     queues: TimedQueues,
     parameters: facts::KnownParameters,
@@ -125,7 +132,7 @@ impl NoteWriter {
 }
 
 impl Recorder {
-    fn new(settings: &TraceSettings) -> Option<Self> {
+    fn new(settings: &TraceSettings, follows_stages: bool) -> Option<Self> {
         // Process ids repeat, in containers and over time.
         let key = ProcessId(RandomState::new().hash_one(std::process::id()) | 1);
         let mut notes = NoteWriter {
@@ -142,6 +149,8 @@ impl Recorder {
             key,
             plans: CallId::ALL.iter().copied().map(RecordPlan::of).collect(),
             has_python: os::global_symbol(c"Py_IsInitialized") != 0,
+            follows_stages,
+            threadless: Mutex::default(),
             notes: Mutex::new(notes),
             queues: TimedQueues::default(),
             parameters: Mutex::default(),
@@ -231,7 +240,10 @@ impl ThreadRecorder {
                 let site = stream.site(call.id, stack, introduce)?;
                 let row = stream.new_row();
                 plan.note_arguments(call, words, row);
-                stream.put_call(site).then_some(site)
+                stream.put_call(site).then(|| {
+                    call.traced.set(TracedCall(stream.latest_ticks()));
+                    site
+                })
             },
         )??;
         Some(RecordedCall { writer: self, site })

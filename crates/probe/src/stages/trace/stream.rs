@@ -83,6 +83,11 @@ impl RecordStream {
         self.clock.ticks()
     }
 
+    #[inline(always)]
+    pub fn latest_ticks(&self) -> u64 {
+        self.output.ticks
+    }
+
     /// The number of a site. `introduce` runs before a new one is announced.
     #[inline(always)]
     pub fn site(

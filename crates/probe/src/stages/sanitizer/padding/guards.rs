@@ -2,7 +2,7 @@
 
 use super::{GUARD, Padded};
 use crate::runtime::driver::{Commands, Owned};
-use crate::runtime::report_accepted;
+use crate::runtime::report_accepted_of;
 use crate::stages::sanitizer::Stage;
 use crate::stages::sanitizer::preparations::Preparations;
 use crate::stages::sanitizer::readback::{ReadRequest, Verdict};
@@ -68,6 +68,7 @@ pub fn inspect(
     let copies: Result<Vec<_>, _> = (0u64..).zip(guards).map(copy).collect();
     let copies = copies.ok()?;
     let arguments: Vec<_> = armed.iter().map(|it| it.argument).collect();
+    let call = stage.call.traced.get();
     let judge = move |bytes: &[u8]| {
         let pairs = arguments.iter().zip(bytes.chunks(2 * GUARD as usize));
         let faults = pairs.filter_map(|(&argument, pair)| {
@@ -80,7 +81,7 @@ pub fn inspect(
             true => Verdict::Clean,
             false => Verdict::Dangerous,
         };
-        report_accepted(process, faults);
+        report_accepted_of(process, call, faults);
         verdict
     };
     Some((ReadRequest::new(all, size, judge), copies))
