@@ -7,7 +7,9 @@ pub mod npy;
 mod plan;
 mod program_files;
 mod replay;
+mod stage;
 mod tolerance;
+pub mod trial;
 
 pub use description::Capture;
 pub use description::folder::name_part;

@@ -186,7 +186,11 @@ pub struct Settings {
 impl Settings {
     /// Whether a launch must be known whole, with its values and its source.
     pub fn needs_whole_launches(&self) -> bool {
-        self.kernels.is_some() || self.controls.captures
+        self.kernels.is_some() || self.controls.captures || self.profiles()
+    }
+
+    pub fn profiles(&self) -> bool {
+        self.trace.as_ref().is_some_and(|it| it.profiles)
     }
 }
 

@@ -28,6 +28,8 @@ struct Cli {
 enum Command {
     /// Run a program and explain what goes wrong
     Run(Box<commands::run::Args>),
+    /// Say where a program's time went, and what to change
+    Profile(Box<commands::profile::Args>),
     /// Run a captured launch again, and compare its outputs
     Replay(Box<commands::replay::Args>),
     /// Build a kernel file, and show its faults and memory needs
@@ -64,6 +66,7 @@ fn main() -> ExitCode {
     };
     let outcome = match cli.command {
         Command::Run(args) => commands::run::main(*args, &PROBE),
+        Command::Profile(args) => commands::profile::main(*args, &PROBE),
         Command::Replay(args) => commands::replay::main(*args, &PROBE),
         Command::ReplayHost { errand } => commands::replay::host(&errand),
         Command::Kernel(args) => commands::kernel::main(args),

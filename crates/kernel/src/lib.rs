@@ -4,9 +4,11 @@
 mod analysis;
 mod clang;
 mod error;
+mod examination;
 mod instrument;
 mod lint;
 mod spots;
+mod stand_in;
 mod syntax;
 
 pub use analysis::fingerprint::fingerprint;
@@ -19,6 +21,7 @@ pub use analysis::usage::{Code, code};
 pub use clang::FrontEnd;
 pub use clang::includes::{Includes, includes};
 pub use error::Error;
+pub use examination::examine;
 pub use instrument::instrument;
 pub use lint::lint;
 pub use syntax::lexer::without_comments;

@@ -1,24 +1,19 @@
 //! Finds faults in a source without running it: clang's warnings, and what its syntax tree shows.
 
-use crate::clang::dialect;
-use crate::clang::preprocess::{Invocation, preprocess};
-use crate::instrument::{Suspicion, Suspicions, on_large_stack, suspicions};
+use crate::clang::preprocess::Invocation;
+use crate::instrument::{Suspicion, suspicions};
 use crate::spots::Spots;
-use crate::syntax::declarations::FileScope;
+use crate::stand_in::with_answers;
 use crate::syntax::options::Options;
 use crate::syntax::renumbering;
 use crate::{Error, FrontEnd};
-use clwhy_launch::instrumented::{MacroAnswer, RewriteRequest};
-use clwhy_launch::language::GENERIC;
 use clwhy_launch::lint::{Lint, LintKind};
-use clwhy_launch::program::{StandaloneSource, Translation};
+use clwhy_launch::program::Translation;
 
 /// These are about what a vendor's compiler takes, or about style.
 const LEFT_OUT: &str = "unknown-pragmas ignored-pragmas unknown-attributes ignored-attributes pedantic-core-features \
     macro-redefined builtin-macro-redefined unused-function missing-braces comment #warnings #pragma-messages \
     pass-failed pragma-once-outside-header char-subscripts";
-/// Each answer about the compiler's macros can raise another question.
-const MOST_ROUNDS: usize = 16;
 
 fn warnings(front_end: &FrontEnd, lines: &mut Spots) -> Result<Vec<Lint>, Error> {
     let (translation, front_end) = (lines.translation, front_end.clone().with_warnings());
@@ -83,52 +78,6 @@ fn warnings(front_end: &FrontEnd, lines: &mut Spots) -> Result<Vec<Lint>, Error>
     Ok(lints)
 }
 
-/// Clang stands in for the driver, with the device's macros. It claims generic pointers where they
-/// are optional, since a source that builds without them also builds with them.
-fn answer(
-    front_end: &FrontEnd,
-    translation: &Translation,
-    question: StandaloneSource,
-) -> Result<MacroAnswer, Error> {
-    let asked = Translation {
-        source: question.text.clone().into(),
-        ..translation.clone()
-    };
-    let options = Options::of(translation)?;
-    let generic = dialect::has_features(options.language()).then(|| format!("-D{GENERIC}=1"));
-    let text = preprocess(front_end, &asked, &options, generic.as_slice())?.text;
-    let names = FileScope::parse(&text)
-        .kernels
-        .into_iter()
-        .map(|it| it.name.text);
-    Ok(MacroAnswer {
-        question,
-        kernel_names: itertools::join(names, ";"),
-    })
-}
-
-fn in_tree(front_end: &FrontEnd, translation: &Translation) -> Result<Suspicions, Error> {
-    let mut request = RewriteRequest {
-        units: vec![translation.clone()],
-        ..RewriteRequest::default()
-    };
-    for _ in 0..MOST_ROUNDS {
-        match on_large_stack(|| suspicions(front_end, &request))? {
-            Ok(found) => return Ok(found),
-            Err(questions) => {
-                for question in questions {
-                    request
-                        .answers
-                        .push(answer(front_end, translation, question)?);
-                }
-            }
-        }
-    }
-    Err(Error::Unsuited(
-        "its conditionals on the vendor's macros are nested too deeply",
-    ))
-}
-
 /// In the order of their lines. They come with the error that has kept some from being looked for.
 pub fn lint(front_end: &FrontEnd, translation: &Translation) -> (Vec<Lint>, Option<Error>) {
     let mut lines = Spots::new(translation);
@@ -136,7 +85,7 @@ pub fn lint(front_end: &FrontEnd, translation: &Translation) -> (Vec<Lint>, Opti
         Ok(lints) => lints,
         Err(error) => return (Vec::new(), Some(error)),
     };
-    let tree = in_tree(front_end, translation);
+    let tree = with_answers(front_end, translation, |it| suspicions(front_end, it));
     // Clang follows one work-item, and another may have set a variable in local memory.
     let may_be_shared = |lint: &Lint| match &tree {
         Ok(tree) => {

@@ -5,6 +5,7 @@
 //! given. The other modules hold what the front end makes of them.
 
 mod argument;
+pub mod experiment;
 pub mod footprint;
 mod image;
 pub mod instrumented;

@@ -12,6 +12,8 @@ pub struct LaunchToSave {
     pub launch: Launch,
     /// Among the launches of kernels of this name, from 1.
     pub number: u64,
+    /// In a traced run: the ticks at which its call began.
+    pub ticks: u64,
     pub code: LaunchedCode,
     /// Empty where the kernel's signature is unknown.
     pub parameters: Vec<Parameter>,

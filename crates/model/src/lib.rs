@@ -72,5 +72,5 @@ pub use state::census::{LiveObjects, ProcessEnd};
 pub use state::objects::Lookups;
 pub use state::order::{Wait, WaitKind};
 pub use sync::lock;
-pub use text::{counted, list, nearest, rounded};
+pub use text::{bytes, counted, list, nearest, rounded, shape};
 pub use track::host_memory::release_host_memory;

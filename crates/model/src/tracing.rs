@@ -5,8 +5,9 @@ use crate::record::programs;
 use crate::state::kernel_facts::KernelFacts;
 use crate::state::objects::{Kernel, Object};
 use crate::state::signature;
-use crate::{Lookups, Model};
+use crate::{Check, Lookups, Model};
 use clwhy_api::Handle;
+use clwhy_launch::NdRange;
 use clwhy_launch::signature::{Parameter, Signature, Takes};
 use std::sync::Arc;
 
@@ -56,4 +57,9 @@ impl NewKernel {
 pub fn kernel_identity(model: &Model, cache: &Lookups, kernel: Handle) -> Option<u64> {
     let identity = |it: &Arc<Object>| Some(it.typed::<Kernel>()?.facts.identity);
     model.objects.with(cache, kernel, |it| identity(it?))
+}
+
+/// The identity of the kernel that the call launches, and its work-items.
+pub fn launch(check: &Check) -> Option<(u64, NdRange)> {
+    Some((check.kernel()?.facts.identity, check.range(check.words)?))
 }

@@ -5,12 +5,14 @@
 mod finding;
 mod kernels;
 mod memory;
+mod profile;
 mod report;
 pub mod sarif;
 mod source_file;
 mod sweep;
 pub mod terminal;
 mod text;
+pub mod units;
 
 pub use clwhy_model::Cause;
 pub use finding::{
@@ -18,6 +20,7 @@ pub use finding::{
 };
 pub use kernels::{CheckedKernel, CheckedKernels, Omission};
 pub use memory::{DeviceMemory, Memory, Unreleased};
+pub use profile::{Activity, ActivityKind, HotKernel, Profile, ProfileLine};
 pub use report::{CheckOff, Report, ReportError, Suppressed};
 pub use sweep::{Outcome, SweptSite};
 pub use text::plain;

@@ -37,6 +37,9 @@ pub struct Report {
     /// The kinds of check that the run, or one of its processes, had to do without.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks_off: Vec<CheckOff>,
+    /// Of `clwhy profile`, and of a trace: where the time went.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<crate::Profile>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +76,7 @@ impl Report {
             kernel_checks: None,
             watched: Vec::new(),
             checks_off: Vec::new(),
+            profile: None,
         }
     }
 

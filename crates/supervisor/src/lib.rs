@@ -5,6 +5,7 @@ pub mod controls;
 pub mod front_end;
 pub mod output;
 pub mod policy;
+pub mod profiling;
 pub mod run;
 pub mod selection;
 pub mod sweep;

@@ -14,9 +14,11 @@ mod plan;
 mod playback;
 mod spell;
 pub mod tables;
-mod units;
 
-pub use objects::{Argument, Arguments, noun};
-pub use observer::{Call, Change, Command, Observer, Window};
-pub use playback::{Overview, Playback};
+use clwhy_report::units;
+pub use objects::{
+    Argument, Arguments, Build, CallLine, Detail, Memory, Named, Object, Processor, Queue, noun,
+};
+pub use observer::{Call, Change, Command, Execution, Observer, Thread, Window};
+pub use playback::{Overview, Playback, bytes_of};
 pub use spell::spell_value;

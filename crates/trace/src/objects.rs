@@ -1,6 +1,6 @@
 //! The objects of one process, named in the order of their creation.
 
-use clwhy_api::Kind;
+use clwhy_api::{CallId, Kind};
 use clwhy_channel::trace::record::Parameter;
 use clwhy_report::Frame;
 use rustc_hash::FxHashMap;
@@ -63,7 +63,7 @@ pub enum Argument {
 }
 
 pub struct Object {
-    noun: &'static str,
+    pub noun: &'static str,
     pub number: u64,
     pub detail: Detail,
     /// The program's own.
@@ -78,7 +78,11 @@ pub enum Detail {
         name: String,
         parameters: Vec<Parameter>,
         arguments: RefCell<Arguments>,
+        program: Option<Rc<Object>>,
     },
+    /// With a hash of its devices.
+    Context(u64),
+    Program(Program),
     Queue(Queue),
     Memory(Memory),
     Mapping {
@@ -87,9 +91,34 @@ pub enum Detail {
     },
 }
 
+pub struct Program {
+    /// A hash of what it is made from, and of its context's devices. None where that is not known.
+    pub code: Cell<Option<u64>>,
+    pub context: Option<Rc<Object>>,
+    /// The latest that has succeeded.
+    pub build: RefCell<Option<Build>>,
+}
+
+#[derive(Clone)]
+pub struct Build {
+    pub call: CallId,
+    pub place: Rc<CallLine>,
+    pub options: String,
+    /// The same for builds that must give the same result.
+    pub identity: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Processor {
+    pub is_cpu: bool,
+    pub compute_units: u64,
+}
+
 pub struct Queue {
     pub device: u64,
     pub device_name: String,
+    /// Traces of version 1 lack it.
+    pub processor: Option<Processor>,
     pub in_order: bool,
     /// When the last command in each lane ended.
     pub lanes: RefCell<Vec<u64>>,
@@ -99,6 +128,8 @@ pub struct Memory {
     /// 0 for a view of other memory.
     pub bytes: u64,
     pub pixel_size: Option<u64>,
+    /// Those of its creation.
+    pub flags: u64,
     pub place: Rc<CallLine>,
     /// The object whose memory it is a view of.
     pub root: Option<Rc<Object>>,
@@ -125,6 +156,24 @@ impl Object {
     pub fn arguments(&self) -> Option<&RefCell<Arguments>> {
         match &self.detail {
             Detail::Kernel { arguments, .. } => Some(arguments),
+            _ => None,
+        }
+    }
+
+    /// A program itself, or that of a kernel.
+    pub fn program_object(self: &Rc<Self>) -> Option<&Rc<Self>> {
+        match &self.detail {
+            Detail::Program(_) => Some(self),
+            Detail::Kernel { program, .. } => program.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// Of a program, or of a kernel's.
+    pub fn program(&self) -> Option<&Program> {
+        match &self.detail {
+            Detail::Program(program) => Some(program),
+            Detail::Kernel { program, .. } => program.as_ref()?.program(),
             _ => None,
         }
     }

@@ -8,7 +8,7 @@ use clwhy_channel::trace::record::{self, Item};
 use clwhy_report::plain;
 use rustc_hash::FxHashMap;
 use std::fmt;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 use std::sync::LazyLock;
 
@@ -21,6 +21,8 @@ pub trait Observer {
     /// The finding with this mark, if it comes to one, is first found at the call with these ticks.
     /// That call may have been told of already.
     fn found(&mut self, _mark: u64, _ticks: u64) {}
+    /// clwhy itself has kept a thread of the program's busy.
+    fn own_work(&mut self, _times: Range<u64>) {}
 }
 
 /// Passes on to several observers what happens within a stretch of time.
@@ -71,8 +73,36 @@ impl Observer for Window<'_> {
     }
 }
 
+/// Tells both of everything.
+impl<A: Observer, B: Observer> Observer for (A, B) {
+    fn call(&mut self, call: &Call) {
+        self.0.call(call);
+        self.1.call(call);
+    }
+
+    fn command(&mut self, command: &Command) {
+        self.0.command(command);
+        self.1.command(command);
+    }
+
+    fn memory(&mut self, change: &Change) {
+        self.0.memory(change);
+        self.1.memory(change);
+    }
+
+    fn found(&mut self, mark: u64, ticks: u64) {
+        self.0.found(mark, ticks);
+        self.1.found(mark, ticks);
+    }
+
+    fn own_work(&mut self, times: Range<u64>) {
+        self.0.own_work(times.clone());
+        self.1.own_work(times);
+    }
+}
+
 #[derive(Default)]
-pub(crate) struct Process {
+pub struct Process {
     pub number: u32,
     pub pid: i32,
     pub name: String,
@@ -88,7 +118,7 @@ impl Process {
     }
 }
 
-pub(crate) struct Thread {
+pub struct Thread {
     pub process: Rc<Process>,
     pub number: u32,
     /// `thread#1`.
@@ -110,29 +140,31 @@ impl Thread {
 }
 
 pub struct Call {
-    pub(crate) id: CallId,
-    pub(crate) thread: Rc<Thread>,
-    pub(crate) place: Rc<CallLine>,
+    pub id: CallId,
+    pub thread: Rc<Thread>,
+    pub place: Rc<CallLine>,
     /// How many calls of its thread it lies within, as one from a callback may.
-    pub(crate) depth: usize,
-    pub(crate) start: u64,
+    pub depth: usize,
+    pub start: u64,
     /// Its start by the probe's own clock, which tells it from all other calls.
-    pub(crate) ticks: u64,
+    pub ticks: u64,
     /// Of one that never returned, the last time that it was known to run.
-    pub(crate) end: u64,
-    pub(crate) exit: CallEnd,
-    pub(crate) rows: CallWords,
+    pub end: u64,
+    pub exit: CallEnd,
+    pub rows: CallWords,
+    /// In a profile: the address and the hash of host memory that it has sent, or has seen arrive.
+    pub contents: Vec<[u64; 2]>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum CallEnd {
+pub enum CallEnd {
     Returned,
     Exception,
     Never,
 }
 
 #[derive(Default, PartialEq)]
-pub(crate) struct CallWords {
+pub struct CallWords {
     /// The arguments, then the items of those that the driver reads.
     pub given: Vec<u64>,
     /// The outcome, the result, and then the items of the arguments that the driver writes.
@@ -164,36 +196,36 @@ impl Call {
         CallPlan::of(self.id)
     }
 
-    pub(crate) fn words(&self) -> &[u64] {
+    pub fn words(&self) -> &[u64] {
         &self.rows.given[..self.id.spec().params.len()]
     }
 
     /// The argument of this name, if the call has one.
-    pub(crate) fn word(&self, name: &str) -> Option<u64> {
+    pub fn word(&self, name: &str) -> Option<u64> {
         Some(self.rows.given[self.position(name)?])
     }
 
-    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+    pub fn position(&self, name: &str) -> Option<usize> {
         self.id.spec().params.iter().position(|it| it.0 == name)
     }
 
-    pub(crate) fn given_item(&self, position: usize) -> Option<Item<'_>> {
+    pub fn given_item(&self, position: usize) -> Option<Item<'_>> {
         Item::find(&self.rows.given[self.words().len()..], position)
     }
 
-    pub(crate) fn returned_item(&self, position: usize) -> Option<Item<'_>> {
+    pub fn returned_item(&self, position: usize) -> Option<Item<'_>> {
         Item::find(self.rows.returned.get(2..)?, position)
     }
 
-    pub(crate) fn status(&self) -> Option<Status> {
+    pub fn status(&self) -> Option<Status> {
         record::status_of(*self.rows.returned.first()?).map(Status)
     }
 
-    pub(crate) fn result(&self) -> u64 {
+    pub fn result(&self) -> u64 {
         self.rows.returned.get(1).copied().unwrap_or(0)
     }
 
-    pub(crate) fn has_succeeded(&self) -> bool {
+    pub fn has_succeeded(&self) -> bool {
         self.exit == CallEnd::Returned
             && match self.status() {
                 Some(status) => status.is_success(),
@@ -201,47 +233,57 @@ impl Call {
             }
     }
 
-    pub(crate) fn used(&self, word: u64) -> Option<&Named> {
+    pub fn used(&self, word: u64) -> Option<&Named> {
         self.rows.used.iter().find(|it| it.word == word)
     }
 
-    pub(crate) fn made(&self, word: u64) -> Option<&Named> {
+    pub fn made(&self, word: u64) -> Option<&Named> {
         self.rows.made.iter().find(|it| it.word == word)
     }
 
-    pub(crate) fn query(&self) -> Option<&'static Query> {
+    pub fn query(&self) -> Option<&'static Query> {
         static QUERIES: LazyLock<FxHashMap<u32, &Query>> =
             LazyLock::new(|| queries::ALL.iter().map(|it| (it.code, it)).collect());
         let code = self.words()[self.id.spec().position(Meaning::QueryName)?];
         QUERIES.get(&(code as u32)).copied()
     }
 
-    pub(crate) fn duration(&self) -> u64 {
+    pub fn is_command(&self) -> bool {
+        self.plan().is_command
+    }
+
+    /// Whether it is a command that returns only once it has ended.
+    pub fn blocks(&self) -> bool {
+        let flag = self.id.spec().position(Meaning::Blocking);
+        flag.is_some_and(|it| self.words()[it] as u32 != 0)
+    }
+
+    pub fn duration(&self) -> u64 {
         self.end.saturating_sub(self.start)
     }
 }
 
 /// Work on a device.
 pub struct Command {
-    pub(crate) call: CallId,
-    pub(crate) thread: Rc<Thread>,
-    pub(crate) depth: usize,
-    pub(crate) place: Rc<CallLine>,
+    pub call: CallId,
+    pub thread: Rc<Thread>,
+    pub depth: usize,
+    pub place: Rc<CallLine>,
     /// When its call began.
-    pub(crate) enqueued: u64,
-    pub(crate) queue: Option<Rc<Object>>,
+    pub enqueued: u64,
+    pub queue: Option<Rc<Object>>,
     /// Its kernel, or the first memory object that it names.
-    pub(crate) subject: Option<Rc<Object>>,
-    pub(crate) bytes: Option<u64>,
+    pub subject: Option<Rc<Object>>,
+    pub bytes: Option<u64>,
     /// Global and local; 0 for a dimension that is not given.
-    pub(crate) work_sizes: [[u64; 3]; 2],
+    pub work_sizes: [[u64; 3]; 2],
     /// Of a launch: its kernel's, as they were when its call was made.
     pub arguments: Option<Arguments>,
-    pub(crate) execution: Execution,
+    pub execution: Execution,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Execution {
+pub enum Execution {
     /// No two commands in one lane of a queue overlap.
     Ran {
         start: u64,
@@ -256,28 +298,28 @@ pub(crate) enum Execution {
 }
 
 impl Command {
-    pub(crate) fn kernel(&self) -> Option<&str> {
+    pub fn kernel(&self) -> Option<&str> {
         self.subject.as_ref()?.kernel_name()
     }
 
     /// Its kernel's name, or else `WriteBuffer` and the like.
-    pub(crate) fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         let call = self.call.name().trim_start_matches("clEnqueue");
         self.kernel().unwrap_or(call)
     }
 
-    pub(crate) fn device(&self) -> &str {
+    pub fn device(&self) -> &str {
         let queue = self.queue.as_ref().and_then(|it| it.as_queue());
         queue.map_or("", |it| &it.device_name)
     }
 
-    pub(crate) fn queue_name(&self) -> String {
+    pub fn queue_name(&self) -> String {
         let number = self.queue.as_ref().map_or(0, |it| it.number);
         format!("{}queue#{number}", self.thread.process.prefix())
     }
 
     /// `kernel#1 "scale", global size 64 x 64` or `buffer#2, 4096 bytes`.
-    pub(crate) fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         let mut parts = Vec::from_iter(self.subject.as_ref().map(ToString::to_string));
         for (name, sizes) in ["global", "local"].iter().zip(self.work_sizes) {
             let sizes = sizes.iter().take_while(|it| **it != 0);
@@ -292,15 +334,15 @@ impl Command {
 /// Memory has been created or freed.
 #[derive(Clone, Copy)]
 pub struct Change<'a> {
-    pub(crate) time: u64,
-    pub(crate) process: &'a Process,
+    pub time: u64,
+    pub process: &'a Process,
     /// Where it was created.
-    pub(crate) place: &'a Rc<CallLine>,
-    pub(crate) bytes: i64,
+    pub place: &'a Rc<CallLine>,
+    pub bytes: i64,
     /// What its process now holds.
-    pub(crate) total: i64,
+    pub total: i64,
     /// Only the end of its process has freed it.
-    pub(crate) is_leftover: bool,
+    pub is_leftover: bool,
     /// It happened before a [`Window`], and has the time of that one's start.
-    pub(crate) is_earlier: bool,
+    pub is_earlier: bool,
 }

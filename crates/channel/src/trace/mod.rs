@@ -18,6 +18,8 @@ pub struct TraceSettings {
     pub socket: PathBuf,
     pub clock: Clock,
     pub timing: Timing,
+    /// The data of transfers is hashed, and a launch of each kind is saved to be tried again.
+    pub profiles: bool,
 }
 
 /// Which commands get an event, for their times on the device.
@@ -35,6 +37,11 @@ pub enum Timing {
 #[inline]
 pub fn work_items(global_size: [u64; 3]) -> u64 {
     (global_size.into_iter()).fold(1, |all, size| all.saturating_mul(size.max(1)))
+}
+
+/// Launches of one kernel are of one kind if this is the same for their numbers of work-items.
+pub fn size_class(work_items: u64) -> u32 {
+    work_items.leading_zeros() / 2
 }
 
 /// What a finding and the [`record::FOUND`] of its call have in common.

@@ -22,6 +22,10 @@ pub const TIMES: u64 = 4;
 /// A finding has been found for the first time. The row is its mark, and the ticks at which its call
 /// began or 0 for this stream's next call. A stream of no thread may hold these.
 pub const FOUND: u64 = 5;
+/// clwhy's own work in this thread has just ended. The row is how many nanoseconds it took.
+pub const OWN: u64 = 6;
+/// Host memory that the innermost open call has sent, or has seen arrive: its address and a hash.
+pub const CONTENTS: u64 = 7;
 /// A call begins, and this plus the number of its site is the tag. The row is arguments and items.
 pub const CALL: u64 = 8;
 
@@ -55,6 +59,11 @@ pub enum Fact {
         handle: u64,
         name: String,
         parameters: Vec<Parameter>,
+    },
+    /// Of a new queue.
+    Device {
+        is_cpu: bool,
+        compute_units: u64,
     },
 }
 

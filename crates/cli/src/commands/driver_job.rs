@@ -14,6 +14,7 @@ pub fn main(name: &str) -> anyhow::Result<ExitCode> {
         job_kind::<run::TestBuilding>(),
         job_kind::<run::LanguageInquiry>(),
         clwhy_device::driver::service_kind::<clwhy_capture::Replayer>(),
+        clwhy_device::driver::service_kind::<clwhy_profile::Workbench>(),
     ];
     match kinds.iter().find(|(kind, _)| *kind == name) {
         Some((_, serve)) => serve().map(|()| ExitCode::SUCCESS),

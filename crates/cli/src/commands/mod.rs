@@ -9,6 +9,7 @@ pub mod kernel;
 pub mod layer;
 pub mod manual;
 pub mod oom;
+pub mod profile;
 pub mod replay;
 pub mod report;
 pub mod run;

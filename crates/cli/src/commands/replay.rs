@@ -170,6 +170,7 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
         variables: Vec::new(),
         chosen_kernels: Default::default(),
         captures: None,
+        profiler: None,
         replay: Some(run::Replay {
             source: source.map_or("kernel source".into(), |it| {
                 folder.join(&it.file).display().to_string()

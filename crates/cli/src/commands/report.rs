@@ -52,11 +52,19 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     // From the text, not from the report, so that fields of a later release survive.
     let mut saved: Option<Value> = None;
     let (report, presentation) = if has_trace {
-        let presentation = args.present.read(input, &taken, cannot_read)?;
+        let mut presentation = args.present.read(input, &taken, cannot_read)?;
         let (overview, tables) = presentation.trace.as_ref().context("no trace was read")?;
         let stored = overview.ending.as_ref().map(|it| it.1.clone());
         let cut = || vec![triage::finding_of_run(IncompleteCheck::CutTrace)];
-        let report = stored.unwrap_or_else(|| Report::new(tables.calls(), cut()));
+        let mut report = stored.unwrap_or_else(|| Report::new(tables.calls(), cut()));
+        // `clwhy profile` has stored its own, and checks inside kernels change all times.
+        let is_wanted =
+            report.profile.is_none() && report.kernel_checks.is_none() && tables.calls() > 0;
+        if let Some(study) = presentation.study.take().filter(|_| is_wanted) {
+            let (profile, advice) = study.conclude(overview.duration);
+            report.profile = Some(profile);
+            report.findings.extend(advice);
+        }
         (report, presentation)
     } else {
         let wants_text = policy.is_empty() && args.json.path().is_some();

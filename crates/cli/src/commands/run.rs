@@ -1,10 +1,12 @@
 //! `clwhy run`: runs a program and explains what goes wrong.
 
 use crate::options::{
-    ControlOptions, KernelCheckOptions, LiftOption, ProgramOptions, TraceOptions,
+    ControlOptions, Delivery, JsonOutput, KernelCheckOptions, LiftOption, ProgramOptions,
+    TraceOptions,
 };
 use clwhy_channel::{Injection, Settings};
 use clwhy_report::Severity;
+use clwhy_supervisor::tracing::Tracer;
 use clwhy_supervisor::{output, run};
 use std::process::ExitCode;
 
@@ -74,7 +76,7 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
         choice: work.choice,
         trace: None,
     };
-    let mut tracer = args.trace.open(&program.command, program.json.path())?;
+    let tracer = args.trace.open(&program.command, program.json.path())?;
     let run = run::RunOptions {
         probe,
         command: &program.command,
@@ -83,13 +85,25 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
         controller,
         chosen_kernels: work.kernels,
         captures: work.captures,
+        profiler: None,
         replay: None,
         policy,
         show_notes: args.notes,
         saves_report: program.json.path().is_some(),
     };
+    conduct(run, tracer, (json, delivery), args.error_exitcode)
+}
+
+/// Runs the program, delivers the results, and gives clwhy's exit status.
+pub fn conduct(
+    run: run::RunOptions,
+    mut tracer: Tracer,
+    (json, delivery): (JsonOutput, Delivery),
+    error_exitcode: u8,
+) -> anyhow::Result<ExitCode> {
+    let command = run.command;
     let (report, status) = run::run(run, &mut tracer)?;
-    let report = report.of_command(&program.command);
+    let report = report.of_command(command);
     let recorded = tracer.finish(&report, status);
     json.write(&report)?;
     delivery.finish(&report)?;
@@ -99,7 +113,7 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
     }
     clwhy_sys::signals::pass_on_interrupt();
     Ok(ExitCode::from(match status {
-        0 if report.count(Severity::Error) > 0 => args.error_exitcode,
+        0 if report.count(Severity::Error) > 0 => error_exitcode,
         status => status,
     }))
 }

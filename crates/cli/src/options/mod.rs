@@ -13,14 +13,14 @@ mod rehearsal;
 mod trace;
 
 pub use controls::ControlOptions;
-pub use json::JsonOption;
+pub use json::{JsonOption, JsonOutput};
 pub use kernel_checks::KernelCheckOptions;
 pub use launches::{LaunchOptions, tolerance};
 pub use lift::LiftOption;
-pub use outputs::ensure_apart;
-pub use policy::PolicyOptions;
+pub use outputs::{create_apart_from, ensure_apart};
+pub use policy::{Delivery, PolicyOptions};
 pub use presentation::PresentOptions;
-pub use trace::TraceOptions;
+pub use trace::{TraceOptions, Which, timing};
 
 // What `run` and `oom` share. clap would show a doc comment here to the user.
 #[derive(clap::Args)]

@@ -3,6 +3,7 @@
 use super::log::LogOptions;
 use super::outputs::create_apart_from;
 use anyhow::{Context, bail, ensure};
+use clwhy_profile::Study;
 use clwhy_report::Report;
 use clwhy_supervisor::output::{self, cannot_write};
 use clwhy_trace::chrome::Timeline;
@@ -51,6 +52,7 @@ fn nanoseconds(seconds: &str) -> Result<u64, &'static str> {
 #[derive(Default)]
 pub struct Presentation {
     pub trace: Option<(Overview, Tables)>,
+    pub study: Option<Study>,
     page: HtmlPage,
 }
 
@@ -118,7 +120,10 @@ impl PresentOptions {
         observers.extend(timeline.as_mut().map(|it| it as _));
         observers.extend(self.html.is_some().then_some(&mut page as _));
         let times = self.window();
-        let overview = Playback::read(reader, &mut Window { times, observers });
+        // Advice is about the whole run, whatever stretch is shown.
+        let mut all = (Window { times, observers }, Study::default());
+        let overview = Playback::read(reader, &mut all);
+        let study = Some(all.1);
 
         if let Some((mut log, path)) = log.zip(self.log.as_ref()) {
             match &overview {
@@ -140,7 +145,7 @@ impl PresentOptions {
             ));
         }
         let trace = Some((overview, tables));
-        Ok(Presentation { trace, page })
+        Ok(Presentation { trace, study, page })
     }
 
     pub fn write_page(

@@ -25,13 +25,22 @@ pub struct TraceOptions {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Which {
+pub enum Which {
     /// Every command
     All,
     /// Up to 2000 commands a second, and all that are rare
     Sampled,
     /// None: the program's queues stay as they are
     None,
+}
+
+pub fn timing(which: Option<Which>) -> Timing {
+    match which {
+        Some(Which::None) => Timing::Off,
+        Some(Which::All) => Timing::All,
+        Some(Which::Sampled) => Timing::Sampled,
+        None => Timing::ByDevice,
+    }
 }
 
 impl TraceOptions {
@@ -63,12 +72,9 @@ impl TraceOptions {
             filter,
             is_stable: self.lines.log_stable,
         });
-        let timing = match (&trace, self.time_commands) {
-            (None, _) | (_, Some(Which::None)) => Timing::Off,
-            (_, Some(Which::All)) => Timing::All,
-            (_, Some(Which::Sampled)) => Timing::Sampled,
-            (_, None) => Timing::ByDevice,
-        };
+        let timing = trace
+            .as_ref()
+            .map_or(Timing::Off, |_| timing(self.time_commands));
         Ok(Tracer::new(timing, trace, log))
     }
 }

@@ -19,7 +19,7 @@ mod supervise;
 pub use child::{Job, Reporter, job_kind};
 pub use functions::{CallFailure, Info};
 pub use icd::{Dispatch, Icd, extension};
-pub use objects::{Block, Buffer, Context, Kernel, Program, Queue};
+pub use objects::{Block, Buffer, Context, Kernel, Mapping, Program, Queue};
 pub use platform::{LiveDevice, Loader, Platform, open_library};
 pub use service::{Server, Service, service_kind};
 pub use supervise::{Conditions, Stop, each, run};

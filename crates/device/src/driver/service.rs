@@ -1,13 +1,14 @@
 //! Like a job, but the child process stays and takes one request after another, each a line of JSON.
 
-use super::supervise::{Conditions, Stop};
+use super::supervise::Stop;
 use clwhy_sys::child::{exit_at_once, isolate_streams};
 use clwhy_sys::signals::Exit;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
 
 /// To add a kind, implement this and list it in `commands::driver_job`.
 pub trait Service: Default {
@@ -37,12 +38,11 @@ fn serve<S: Service>() -> anyhow::Result<()> {
 pub struct Server<S: Service> {
     child: Child,
     replies: Receiver<S::Reply>,
-    conditions: Conditions,
 }
 
 impl<S: Service> Server<S> {
-    pub fn start(conditions: Conditions) -> io::Result<Self> {
-        let mut command = conditions.command(std::env::current_exe()?);
+    pub fn start() -> io::Result<Self> {
+        let mut command = Command::new(std::env::current_exe()?);
         command
             .args([super::SUBCOMMAND, S::NAME])
             .stdin(Stdio::piped())
@@ -59,15 +59,11 @@ impl<S: Service> Server<S> {
             .filter_map(|it| serde_json::from_slice(&it).ok());
         std::thread::Builder::new()
             .spawn(move || parsed.try_for_each(|it| sender.send(it)).is_ok())?;
-        Ok(Self {
-            child,
-            replies,
-            conditions,
-        })
+        Ok(Self { child, replies })
     }
 
     /// After an error it is of no more use.
-    pub fn ask(&mut self, request: &S::Request) -> Result<S::Reply, Stop> {
+    pub fn ask(&mut self, request: &S::Request, time_limit: Duration) -> Result<S::Reply, Stop> {
         if let Some((input, line)) = self
             .child
             .stdin
@@ -78,9 +74,9 @@ impl<S: Service> Server<S> {
             _ = writeln!(input, "{line}");
         }
         self.replies
-            .recv_timeout(self.conditions.time_limit)
+            .recv_timeout(time_limit)
             .map_err(|error| match error {
-                RecvTimeoutError::Timeout => Stop::Hang(self.conditions.time_limit),
+                RecvTimeoutError::Timeout => Stop::Hang(time_limit),
                 RecvTimeoutError::Disconnected => match self.child.wait().map(Exit::from) {
                     Ok(Exit::Signal(signal)) => Stop::Signal(signal),
                     Ok(Exit::Code(code)) => Stop::Exit(code.into()),

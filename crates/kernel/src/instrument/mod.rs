@@ -6,7 +6,8 @@
 mod runtime;
 mod source;
 
-pub(crate) use source::suspicions::{Suspicion, Suspicions, suspicions};
+pub(crate) use source::experiments::experiments;
+pub(crate) use source::suspicions::{Suspicion, suspicions};
 
 use crate::{Error, FrontEnd, includes};
 use clwhy_launch::instrumented::{RewriteRequest, Rewritten};

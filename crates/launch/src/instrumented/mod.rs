@@ -14,7 +14,9 @@ mod values;
 
 pub use bound::BoundArgument;
 pub use plan::{ArgumentPlan, Extra};
-pub use proof::{ArgumentPart, Bounds, Claim, Operation, Proof, Proved, Term, WorkItemQuery};
+pub use proof::{
+    ArgumentPart, Bounds, Claim, Operation, Proof, Proved, Stride, Term, WorkItemQuery,
+};
 pub use report::{
     BLANK_REPORT, NonFinite, Operands, Origin, Place, ReportEntry, Sink, Wrong, has_strayed,
     is_blank, was_stuck,

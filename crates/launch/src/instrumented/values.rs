@@ -45,6 +45,10 @@ impl Values {
         self.step
     }
 
+    pub fn count(self) -> i128 {
+        (self.high - self.low) / self.step.max(1) + 1
+    }
+
     pub fn only_one(self) -> Option<i128> {
         (self.low == self.high).then_some(self.low)
     }

@@ -8,6 +8,7 @@ mod forwarding;
 pub mod heap;
 pub mod link;
 pub mod marks;
+pub mod own_time;
 mod per_process;
 mod process;
 pub mod python;

@@ -36,7 +36,8 @@ pub fn start(settings: &Settings) -> Vec<CallId> {
         injection::start(settings.injection.as_ref()),
         sanitizer::start(settings.kernels.as_ref()),
     ];
-    trace::start(settings.trace.as_ref(), use_model || lifts);
+    let holds_commands = use_model || lifts || settings.profiles();
+    trace::start(settings.trace.as_ref(), holds_commands);
     needed.concat()
 }
 
@@ -65,6 +66,9 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, nested: bool
         Some(_) => sanitizer::perform(call, check, words, &profiled),
         None => profiled(words),
     };
+    if settings.profiles() && !nested {
+        controls::samples::before(call, check, words);
+    }
     let awaited = |words: &Words| match settings.controls.concern_commands() && !nested {
         true => controls::commands::perform(call, check, words, &sanitized),
         false => sanitized(words),

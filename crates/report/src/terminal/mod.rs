@@ -7,6 +7,7 @@ mod callee;
 mod details;
 mod kernels;
 mod place;
+mod profile;
 mod snippets;
 mod summary;
 mod sweep;
@@ -81,6 +82,11 @@ impl Renderer {
     /// With a blank line after it.
     pub fn trail(&self, trail: &clwhy_model::in_kernel::Trail) -> String {
         trail::render(trail)
+    }
+
+    /// Where the time went, and a blank line.
+    pub fn profile(&self, profile: &crate::Profile) -> String {
+        profile::render(profile, &self.places)
     }
 
     /// One finding in full, and a blank line.
@@ -168,6 +174,7 @@ impl Renderer {
         let shown = shown.filter(|finding| is_shown(finding, show_notes));
         let findings: String = shown.map(|finding| self.finding(finding)).collect();
         String::from_iter(report.watched.iter().map(trail::render))
+            + &String::from_iter(report.profile.iter().map(|it| self.profile(it)))
             + &findings
             + &self.ending(report, show_notes)
     }

@@ -69,7 +69,7 @@ pub fn repeats(finding: &Finding, places: &FrameNames) -> Option<String> {
         true => format!("spread to {}", counted(failures, "later launch")),
         false => format!("made {} fail", counted(failures, "later call")),
     };
-    let what = match (finding.count > 1, failures > 0) {
+    let what = match (finding.count > 1 && finding.saving.is_none(), failures > 0) {
         (false, false) => return None,
         (true, false) => happened(),
         (false, true) => failed(),

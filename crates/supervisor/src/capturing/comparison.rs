@@ -1,7 +1,7 @@
 //! Repeats captured launches on a second device, and looks for the cause where one differs.
 
 use clwhy_capture::{Plan, ReplayOutcome, ReplayRequest, Replayer};
-use clwhy_device::driver::{Conditions, Server};
+use clwhy_device::driver::Server;
 use clwhy_device::local::DeviceLocator;
 use clwhy_model::rules::kernels::results_differ::{Outcome, ResultsDiffer};
 use clwhy_model::{FaultClass, Site, counted};
@@ -75,8 +75,7 @@ impl Comparison {
         };
         let reply = loop {
             let is_fresh = self.server.is_none();
-            let start = || Server::start(Conditions::within(TIME_LIMIT));
-            let mut server = match self.server.take().map_or_else(start, Ok) {
+            let mut server = match self.server.take().map_or_else(Server::start, Ok) {
                 Ok(server) => server,
                 Err(error) => {
                     return Verdict::Unknown(format!(
@@ -84,7 +83,7 @@ impl Comparison {
                     ));
                 }
             };
-            let reply = server.ask(&request);
+            let reply = server.ask(&request, TIME_LIMIT);
             // A failure may have left the device's context unusable.
             self.server = matches!(
                 reply,

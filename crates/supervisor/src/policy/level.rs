@@ -20,9 +20,9 @@ pub enum Level {
 #[derive(Default)]
 pub struct Levels(BTreeMap<&'static str, (Level, String)>);
 
-/// Of every rule, the doctor's included.
+/// Of every rule, the doctor's and the profile's included.
 pub fn pages_by_name() -> Vec<&'static Page> {
-    let mut pages = [PAGES, clwhy_doctor::PAGES].concat();
+    let mut pages = [PAGES, clwhy_doctor::PAGES, clwhy_profile::PAGES].concat();
     pages.sort_by_key(|page| page.name);
     pages
 }

@@ -36,6 +36,7 @@ pub use sites::{CallSite, End, SweptRun};
 
 use crate::controls::Controller;
 use crate::policy::Policy;
+use crate::profiling::Profiler;
 use crate::selection::Kernels;
 use crate::tracing::Tracer;
 use crate::{OWN_FAILURE, output};
@@ -74,6 +75,8 @@ pub struct RunOptions<'a> {
     pub controller: Controller,
     pub chosen_kernels: Kernels,
     pub captures: Option<Captures>,
+    /// It reads the trace that the tracer writes.
+    pub profiler: Option<Profiler>,
     pub replay: Option<Replay<'a>>,
     pub policy: Policy,
     pub show_notes: bool,
@@ -94,6 +97,7 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
     // Before any thread starts, since each inherits the mask.
     let signals = Signals::hold();
     let attachment = attach::Attachment::prepare(run.probe)?;
+    tracer.profiles = run.profiler.is_some();
     settings.trace = tracer.start(command, &attachment.socket())?;
     let is_traced = settings.trace.is_some();
     let (events, inbox) = mpsc::channel();
@@ -141,6 +145,7 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
         kernel_checks,
         controller: run.controller,
         captures: run.captures,
+        profiler: run.profiler,
         sites,
         checkpoints: Default::default(),
         watches: Default::default(),

@@ -4,7 +4,7 @@ use crate::output;
 use crate::policy::Policy;
 use crate::triage::Slot;
 use clwhy_report::terminal::Renderer;
-use clwhy_report::{Finding, Report, Severity};
+use clwhy_report::{Finding, Profile, Report, Severity};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -129,6 +129,21 @@ impl Printer {
         if before.is_none() {
             let listed = 0..finding.followers.len();
             (self.followers_shown).extend(listed.map(|index| (slot.finding, index)));
+        }
+    }
+
+    /// Adds the advice to the findings.
+    pub fn show_profile(
+        &mut self,
+        profile: &Profile,
+        findings: &mut Vec<Finding>,
+        advice: Vec<Finding>,
+    ) {
+        output::to_stderr(&self.renderer.profile(profile));
+        for piece in advice {
+            findings.push(piece);
+            let judged = self.judged(findings, findings.len() - 1);
+            judged.inspect(|it| self.show_always(it));
         }
     }
 

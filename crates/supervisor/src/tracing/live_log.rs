@@ -105,7 +105,7 @@ impl LiveLog {
     }
 
     pub fn close(mut self) -> anyhow::Result<()> {
-        self.attempt(|it| it.playback.finish(&mut it.log));
+        self.attempt(|it| it.playback.finish(&mut it.log).map(drop));
         self.attempt(|it| Ok(it.log.flush()?));
         match self.error {
             Some(TraceError::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

@@ -19,6 +19,8 @@ use std::path::{Path, PathBuf};
 
 pub struct Tracer {
     timing: Timing,
+    /// The probes record what only a profile needs.
+    pub(crate) profiles: bool,
     /// The collector has them while it runs.
     destinations: Option<Destinations>,
     collector: Option<Collector>,
@@ -30,6 +32,7 @@ impl Default for Tracer {
     fn default() -> Self {
         Self {
             timing: Timing::Off,
+            profiles: false,
             destinations: None,
             collector: None,
             failure: Ok(()),
@@ -59,6 +62,7 @@ impl Tracer {
     pub fn new(timing: Timing, trace: Option<TraceFile>, log: Option<LogSettings>) -> Self {
         Self {
             timing,
+            profiles: false,
             destinations: (trace.is_some() || log.is_some()).then_some((trace, log)),
             collector: None,
             failure: Ok(()),
@@ -88,6 +92,7 @@ impl Tracer {
             socket,
             clock,
             timing,
+            profiles: self.profiles,
         }))
     }
 

@@ -37,10 +37,7 @@ pub fn of_draft(symbolizer: &mut Symbolizer, draft: &Draft, severity: Severity) 
             stack: symbolizer.locate(stack).stack,
         });
     }
-    let likely_at = kernel_line::find(&finding);
-    if let Some(kernel) = &mut finding.kernel {
-        kernel.likely_at = likely_at;
-    }
+    kernel_line::add_to(&mut finding);
     refer_to_author(&mut finding);
     finding
 }

@@ -12,8 +12,15 @@ const MOST_FILES: usize = 64;
 const MOST_ENTRIES: usize = 4096;
 const LARGEST_FILE: u64 = 4 << 20;
 
+pub fn add_to(finding: &mut Finding) {
+    let likely_at = find(finding);
+    if let Some(kernel) = &mut finding.kernel {
+        kernel.likely_at = likely_at;
+    }
+}
+
 /// The one line that has its text, in the files of the finding's stacks and the `.cl` files near them.
-pub fn find(finding: &Finding) -> Option<Frame> {
+fn find(finding: &Finding) -> Option<Frame> {
     // Without a program, as under `clwhy kernel`, the user has named the file.
     finding.stack.first()?;
     let kernel = finding.kernel.as_ref().filter(|it| it.file.is_none())?;

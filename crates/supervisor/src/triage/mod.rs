@@ -8,6 +8,7 @@ mod kernel_line;
 mod peaks;
 mod recording;
 
+pub(crate) use kernel_line::add_to as find_kernel_line;
 pub(crate) use peaks::add_peaks;
 pub use recording::of_recording;
 

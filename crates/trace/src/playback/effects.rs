@@ -1,6 +1,7 @@
 //! What a call's handles stand for, and what the call does to the objects and to memory.
 
-use crate::objects::{self, CallLine, Detail, Memory, Named, Object, Objects, Queue};
+use super::programs;
+use crate::objects::{self, CallLine, Detail, Memory, Named, Object, Objects, Processor, Queue};
 use crate::observer::Call;
 use crate::plan::{AnswerWords, IMAGE_PARENT};
 use clwhy_api::constants::CL_MAP_READ;
@@ -73,6 +74,7 @@ impl CallEffects<'_> {
         call.rows.made = made;
         if call.has_succeeded() {
             super::arguments::follow(call);
+            programs::follow(call);
         }
     }
 
@@ -151,6 +153,11 @@ impl CallEffects<'_> {
                 name,
                 parameters,
                 arguments: Default::default(),
+                program: call
+                    .rows
+                    .used
+                    .first()
+                    .and_then(|it| it.object.program_object().cloned()),
             },
             (
                 _,
@@ -162,9 +169,21 @@ impl CallEffects<'_> {
             ) => Detail::Queue(Queue {
                 device,
                 device_name,
+                processor: self.facts.iter().find_map(|it| match *it {
+                    Fact::Device {
+                        is_cpu,
+                        compute_units,
+                    } => Some(Processor {
+                        is_cpu,
+                        compute_units,
+                    }),
+                    _ => None,
+                }),
                 in_order,
                 lanes: Default::default(),
             }),
+            (Kind::Context, _) => Detail::Context(programs::devices(call)),
+            (Kind::Program, _) => Detail::Program(programs::created(call)),
             (Kind::Platform | Kind::Device, _) => Detail::Lasting,
             _ => Detail::Plain,
         };
@@ -188,6 +207,7 @@ impl CallEffects<'_> {
         Memory {
             bytes,
             pixel_size,
+            flags: call.word("flags").unwrap_or(0),
             place: call.place.clone(),
             root,
             holders: Cell::new(1),

@@ -8,6 +8,7 @@ mod clock;
 mod commands;
 mod effects;
 mod process;
+mod programs;
 mod stream;
 
 use crate::file::{Chunk, Reader, Remark, TraceError};
@@ -17,6 +18,7 @@ use crate::units;
 use clock::HostClock;
 use clwhy_report::Report;
 use clwhy_report::terminal::Renderer;
+pub use commands::bytes_of;
 use process::ProcessState;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -146,12 +148,12 @@ impl Playback {
         self.advance(self.clock.latest().0, observer)
     }
 
-    /// No more records will come.
-    pub fn finish(&mut self, observer: &mut dyn Observer) -> Result<(), TraceError> {
+    /// No more records will come. Returns the run's duration.
+    pub fn finish(&mut self, observer: &mut dyn Observer) -> Result<u64, TraceError> {
         self.advance(u64::MAX, observer)?;
         self.overview.duration = self.reached.max(self.clock.latest().1);
         self.end_processes(observer);
-        Ok(())
+        Ok(self.overview.duration)
     }
 
     /// The call that has been running for the longest time.

@@ -63,6 +63,7 @@ impl ProcessState {
                     end: time,
                     exit: CallEnd::Never,
                     rows,
+                    contents: Vec::new(),
                 };
                 effects::name_arguments(&self.objects, &mut call);
                 (stream.marks.drain(..)).for_each(|mark| observer.found(mark, call.ticks));
@@ -113,6 +114,11 @@ impl ProcessState {
             },
             (record::FOUND, &[mark, 0]) => stream.marks.push(mark),
             (record::FOUND, &[mark, ticks]) => observer.found(mark, ticks),
+            (record::OWN, &[length]) => observer.own_work(time.saturating_sub(length)..time),
+            (record::CONTENTS, &[address, hash]) => {
+                let open = stream.open.last_mut().ok_or(Malformed)?;
+                open.call.contents.push([address, hash]);
+            }
             (record::COMMAND, []) => stream.open.last_mut().ok_or(Malformed)?.passed_on = time,
             (record::COMMAND, &[event, queue]) => {
                 let open = stream.open.last_mut().ok_or(Malformed)?;

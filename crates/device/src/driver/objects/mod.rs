@@ -11,8 +11,10 @@ use std::ffi::CString;
 
 mod arguments;
 mod programs;
+mod timing;
 
 pub use arguments::Block;
+pub use timing::Mapping;
 
 const NULL: Address = Address::NULL;
 
@@ -60,9 +62,13 @@ impl Context {
 
     /// An in-order queue.
     pub fn queue(&self) -> Result<Queue, CallFailure> {
+        self.queue_with(0)
+    }
+
+    fn queue_with(&self, flags: u64) -> Result<Queue, CallFailure> {
         let Self(it) = self;
         // SAFETY: the handles are live.
-        let queue = unsafe { it.cl.clCreateCommandQueue(it.handle, it.device, 0) }?;
+        let queue = unsafe { it.cl.clCreateCommandQueue(it.handle, it.device, flags) }?;
         Ok(Queue(it.sibling(queue, CallId::clReleaseCommandQueue)))
     }
 
@@ -183,6 +189,16 @@ impl Queue {
     }
 
     pub fn launch_range(&self, kernel: &Kernel, range: &NdRange) -> Result<(), CallFailure> {
+        self.enqueue(kernel, range, None)
+    }
+
+    fn enqueue(
+        &self,
+        kernel: &Kernel,
+        range: &NdRange,
+        event: Option<&mut Handle>,
+    ) -> Result<(), CallFailure> {
+        let event = event.map_or(NULL, Address::of_mut);
         let (cl, queue, kernel, count) = (
             self.0.cl,
             self.0.handle,
@@ -200,7 +216,7 @@ impl Queue {
         );
         // SAFETY: each array has three sizes. What the kernel does is confined to a job.
         Ok(unsafe {
-            cl.clEnqueueNDRangeKernel(queue, kernel, count, offset, global, local, &[], NULL)
+            cl.clEnqueueNDRangeKernel(queue, kernel, count, offset, global, local, &[], event)
         }?)
     }
 

@@ -8,6 +8,7 @@
 mod arithmetic;
 mod divergence;
 mod endless;
+pub mod experiments;
 mod intervals;
 mod path;
 mod program;

@@ -1,6 +1,9 @@
 //! Tells from a launch's sizes and arguments which checks cannot fail in it.
 
 mod shares;
+mod traffic;
+
+pub use traffic::Stride;
 
 use super::values::Values;
 use super::{BoundArgument, InstrumentedKernel, InstrumentedProgram};
@@ -157,15 +160,9 @@ impl InstrumentedKernel {
 
     /// Only a `deep` instrumented kernel needs to know which arguments are divided.
     pub fn prove(&self, launch: &Launch, deep: bool) -> Proved {
-        let Proof { terms, claims, .. } = &self.proof;
+        let claims = &self.proof.claims;
         let given = |index: u32| self.bound_argument(launch, index as usize);
-        // A term has no value in code that the launch never reaches.
-        let mut values: Vec<Option<Values>> = Vec::with_capacity(terms.len());
-        for term in terms {
-            let value = |index: u32| values.get(index as usize).copied().flatten();
-            let operands = term.operands.map(value);
-            values.push(term.operation.apply(operands, &launch.range, given));
-        }
+        let values = self.evaluate(launch, |query, axis| query.answers(&launch.range, axis));
         let mut sites: BTreeSet<_> = claims.iter().map(|claim| claim.site).collect();
         for claim in claims {
             if values[claim.offset as usize].is_some_and(|offsets| !claim.holds(offsets, given)) {
@@ -178,13 +175,29 @@ impl InstrumentedKernel {
             divided: divided.unwrap_or_default(),
         }
     }
+
+    /// By term. One has no value in code that is never reached.
+    fn evaluate(
+        &self,
+        launch: &Launch,
+        answer: impl Fn(WorkItemQuery, usize) -> Values,
+    ) -> Vec<Option<Values>> {
+        let given = |index: u32| self.bound_argument(launch, index as usize);
+        let mut values: Vec<Option<Values>> = Vec::with_capacity(self.proof.terms.len());
+        for term in &self.proof.terms {
+            let value = |index: u32| values.get(index as usize).copied().flatten();
+            let operands = term.operands.map(value);
+            values.push(term.operation.apply(operands, &answer, given));
+        }
+        values
+    }
 }
 
 impl Operation {
     fn apply<'a>(
         self,
         [a, b]: [Option<Values>; 2],
-        range: &NdRange,
+        answer: impl Fn(WorkItemQuery, usize) -> Values,
         given: impl Fn(u32) -> BoundArgument<'a>,
     ) -> Option<Values> {
         Some(match self {
@@ -195,7 +208,7 @@ impl Operation {
                 bits.map_or(Values::ANY, |it| Values::only(it.into()))
             }
             Self::Same => a?,
-            Self::Query(query, axis) => query.answers(range, axis.into()),
+            Self::Query(query, axis) => answer(query, axis.into()),
             Self::Convert { bits, signed } => a?.wrapped(bits, signed),
             Self::Add => a?.plus(b?),
             Self::Subtract => a?.plus(b?.negated()),

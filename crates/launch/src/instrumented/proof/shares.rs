@@ -161,6 +161,18 @@ impl Proof {
         divided
     }
 
+    /// By term: it has at most so many values in the whole launch.
+    pub(super) fn value_counts(&self, range: &NdRange, values: &[Option<Values>]) -> Vec<i128> {
+        let forms = self.linear_forms(&Ids::of(range, true), values);
+        let count = |(form, own): (Linear, &Option<Values>)| {
+            let used = (0..IDS).filter(|id| form.factors[*id] != 0);
+            let counts = used.map(|id| form.ids[id].count());
+            let product = counts.fold(form.rest.count(), i128::saturating_mul);
+            own.map_or(0, |it| it.count().min(product))
+        };
+        forms.into_iter().zip(values).map(count).collect()
+    }
+
     fn linear_forms(&self, ids: &Ids, values: &[Option<Values>]) -> Vec<Linear> {
         let mut forms: Vec<Linear> = Vec::with_capacity(self.terms.len());
         for (term, own) in self.terms.iter().zip(values) {

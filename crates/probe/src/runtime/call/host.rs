@@ -29,9 +29,7 @@ impl ProgramMemory for CallInProgress<'_> {
     }
 
     fn hash(&self, from: Address, length: usize) -> Option<u64> {
-        // SAFETY: they lie in the page that has just been read.
-        let bytes = || unsafe { std::slice::from_raw_parts(from.0 as *const u8, length) };
-        (self.thread.read(from, &mut [0])).then(|| twox_hash::XxHash3_64::oneshot(bytes()))
+        self.with_page(from, length, twox_hash::XxHash3_64::oneshot)
     }
 
     fn is_mapped(&self, address: Address) -> bool {

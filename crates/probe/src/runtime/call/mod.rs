@@ -148,6 +148,18 @@ impl<'a> CallInProgress<'a> {
         Traits::of_module(&first).is_some() || foreign_calls.iter().any(|it| first.contains(it))
     }
 
+    /// Looks at bytes of the program's that lie in one page, if that can be read.
+    pub fn with_page<R>(
+        &self,
+        from: Address,
+        length: usize,
+        look: impl FnOnce(&[u8]) -> R,
+    ) -> Option<R> {
+        // SAFETY: they lie in the page that has just been read.
+        let bytes = || unsafe { std::slice::from_raw_parts(from.0 as *const u8, length) };
+        (self.thread.read(from, &mut [0])).then(|| look(bytes()))
+    }
+
     /// For a finding that is new.
     fn mark(&self, finding: FindingId) -> FindingId {
         marks::mark(self.thread.process, finding, self.traced.get());

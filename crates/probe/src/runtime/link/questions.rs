@@ -1,6 +1,7 @@
 //! What the probe asks of the clwhy process, and what it assumes where no answer comes.
 
 use super::{Link, REPLY_TIME_LIMIT};
+use crate::runtime::own_time;
 use clwhy_channel::controls::{CaptureMessage, CaptureReply};
 use clwhy_channel::controls::{ControlMessage, ControlReply};
 use clwhy_channel::kernels::{InstrumentedMessage, KernelMessage};
@@ -20,7 +21,7 @@ const REWRITE_TIME_LIMIT: Duration = Duration::from_secs(600);
 
 impl Link {
     pub(super) fn ask(&self, question: Message, time_limit: Duration) -> Option<Reply> {
-        Some(self.client()?.ask(&question, time_limit).ok()?.0)
+        own_time::spend(|| Some(self.client()?.ask(&question, time_limit).ok()?.0))
     }
 
     pub fn is_to_fail(&self, site: Site, slot: usize) -> bool {

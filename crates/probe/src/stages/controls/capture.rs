@@ -196,6 +196,7 @@ impl<'a> LaunchCapture<'a> {
             };
             let saved = LaunchToSave {
                 number,
+                ticks: call.traced.get().0,
                 code: code(call, check, &launching)
                     .ok_or("the driver has neither a source nor a binary of it")?,
                 parameters: controls::parameters(check),

@@ -20,12 +20,7 @@ use std::time::Instant;
 
 pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) -> u64 {
     let state = state();
-    if matches!(
-        call.id,
-        clEnqueueWaitSemaphoresKHR | clCreateEventFromGLsyncKHR | clCreateEventFromEGLSyncKHR
-    ) {
-        state.has_foreign_waits.store(true, Relaxed);
-    }
+    note_foreign_waits(call);
     let event_out = call.id.spec().position(Meaning::EventOut);
     let command =
         event_out.zip(event_out.and_then(|_| consult(call, || controls::command_queue(check))));
@@ -37,9 +32,7 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         lock(&state.unflushed).insert(queue);
         return next(words);
     }
-    // OpenCL forbids a wait in a callback.
-    let is_safe = || Some(!state.has_foreign_waits.load(Relaxed) && !call.is_called_by_driver());
-    let can_wait = is_free && consult(call, is_safe) == Some(true);
+    let can_wait = is_free && may_wait(call);
     let is_work = !matches!(
         call.id,
         clEnqueueMarker | clEnqueueMarkerWithWaitList | clEnqueueBarrierWithWaitList
@@ -105,6 +98,26 @@ fn begin_capture<'a>(
         );
         return None;
     }
+    flush_all(call);
+    LaunchCapture::begin(call, check, words, chosen)
+}
+
+pub(super) fn note_foreign_waits(call: &CallInProgress) {
+    if matches!(
+        call.id,
+        clEnqueueWaitSemaphoresKHR | clCreateEventFromGLsyncKHR | clCreateEventFromEGLSyncKHR
+    ) {
+        state().has_foreign_waits.store(true, Relaxed);
+    }
+}
+
+pub(super) fn may_wait(call: &CallInProgress) -> bool {
+    // OpenCL forbids a wait in a callback.
+    let is_safe = || Some(!state().has_foreign_waits.load(Relaxed) && !call.is_called_by_driver());
+    consult(call, is_safe) == Some(true)
+}
+
+pub(super) fn flush_all(call: &CallInProgress) {
     let queues = std::mem::take(&mut *lock(&state().unflushed));
     for queue in queues
         .into_iter()
@@ -113,7 +126,6 @@ fn begin_capture<'a>(
         // SAFETY: the model knows it as a live queue.
         _ = unsafe { call.driver().clFlush(queue) };
     }
-    LaunchCapture::begin(call, check, words, chosen)
 }
 
 /// The error that the command ends with, if any.

@@ -6,6 +6,7 @@ pub mod commands;
 mod live_program;
 pub mod programs;
 mod reader;
+pub mod samples;
 
 use crate::runtime::{CallInProgress, PerProcess};
 use clwhy_api::CallId;
@@ -26,6 +27,7 @@ struct ControlsState {
     enough: Mutex<rustc_hash::FxHashSet<std::sync::Arc<str>>>,
     /// The queues with commands that may not have been flushed.
     unflushed: Mutex<rustc_hash::FxHashSet<clwhy_api::Handle>>,
+    sampling: Mutex<samples::Sampling>,
 }
 
 static STATE: PerProcess<ControlsState> = PerProcess::new();

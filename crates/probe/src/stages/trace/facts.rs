@@ -4,7 +4,8 @@ use super::items;
 use crate::runtime::CallInProgress;
 use crate::runtime::driver::DriverRoute;
 use clwhy_api::constants::{
-    CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
+    CL_DEVICE_TYPE_CPU, CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE,
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
 };
 use clwhy_api::queries::*;
 use clwhy_api::{Effect, Functions, Handle, Kind, Query, Question};
@@ -24,7 +25,7 @@ const MOST_KNOWN: usize = 1 << 14;
 pub fn of(call: &CallInProgress, known: &KnownParameters, words: &[u64], new: u64) -> Vec<Fact> {
     match call.id.spec().effect {
         Effect::Creates(Kind::Mem) => Vec::from_iter(image(call, new)),
-        Effect::Creates(Kind::Queue) => vec![queue(call, new, words[1])],
+        Effect::Creates(Kind::Queue) => vec![queue(call, new, words[1]), device(call, words[1])],
         Effect::Creates(_) => Vec::from_iter(kernel(call, known, new)),
         _ if words[2] == 0 => Vec::new(),
         _ => (0..items::listed(call.thread, words, 2))
@@ -38,7 +39,7 @@ fn ask<'a>(driver: &'a DriverRoute, object: u64, name: u32) -> Option<Question<'
     Some(unsafe { driver.question(Query::find(name)?.call, &[object, name.into()]) })
 }
 
-fn number(call: &CallInProgress, object: u64, name: u32) -> Option<u64> {
+pub fn number(call: &CallInProgress, object: u64, name: u32) -> Option<u64> {
     ask(&call.driver(), object, name)?.number().ok()
 }
 
@@ -65,6 +66,14 @@ fn queue(call: &CallInProgress, queue: u64, device: u64) -> Fact {
         device,
         device_name: shortened(&name.unwrap_or_default()),
         in_order: flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
+    }
+}
+
+fn device(call: &CallInProgress, device: u64) -> Fact {
+    let number = |name| number(call, device, name).unwrap_or_default();
+    Fact::Device {
+        is_cpu: number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU != 0,
+        compute_units: number(CL_DEVICE_MAX_COMPUTE_UNITS),
     }
 }
 

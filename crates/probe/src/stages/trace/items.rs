@@ -24,6 +24,8 @@ pub struct RecordPlan {
     results: Vec<Pointee>,
     query_name: Option<usize>,
     pub has_facts: bool,
+    /// It sends data to a device, or can tell that some has come back.
+    pub moves_data: bool,
     /// It returns an object or a pointer.
     pub has_result: bool,
     /// Where a command's event goes.
@@ -45,6 +47,7 @@ impl RecordPlan {
             query_name: position(Meaning::QueryName),
             has_result: matches!(call.spec().effect, Effect::Creates(_) | Effect::Pointer),
             has_facts: has_facts(call),
+            moves_data: super::contents::concern(call),
             event: position(Meaning::EventOut).filter(|_| pointee::is_command(call)),
             blocking: position(Meaning::Blocking),
             size: named("size"),

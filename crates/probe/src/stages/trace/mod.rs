@@ -1,6 +1,7 @@
 //! Records calls and device commands for a trace. Names, words and times are made elsewhere.
 
 mod commands;
+mod contents;
 mod facts;
 mod items;
 mod marks;
@@ -14,7 +15,7 @@ pub use profiling::may_reveal_timing;
 
 use crate::runtime::marks::{MARKER, TracedCall};
 use crate::runtime::python::Python;
-use crate::runtime::{CallInProgress, PerProcess, Process, Thread};
+use crate::runtime::{CallInProgress, PerProcess, Process, Thread, own_time};
 use crate::{arch, os};
 use clwhy_api::{CallId, MAX_PARAMS};
 use clwhy_channel::ring;
@@ -30,6 +31,7 @@ use sampler::CommandSampler;
 use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 use stream::RecordStream;
 
 static RECORDER: PerProcess<Recorder> = PerProcess::new();
@@ -38,6 +40,14 @@ arch::thread_variable!(fn with_own_writer("clwhy_writer": Cell<Option<&'static T
 pub fn start(settings: Option<&TraceSettings>, follows_stages: bool) {
     RECORDER.set(settings.and_then(|it| Recorder::new(it, follows_stages)));
     MARKER.get_or_init(|| marks::put);
+    own_time::RECORDER.get_or_init(|| put_own_time);
+}
+
+fn put_own_time(time: Duration) {
+    let writer = Thread::attached().and_then(writer_of);
+    if let Some(writer) = writer.filter(|it| !it.is_describing.get()) {
+        writer.put(record::OWN, &[time.as_nanos() as u64]);
+    }
 }
 
 #[inline(always)]
@@ -93,6 +103,8 @@ pub struct ThreadRecorder {
     /// The commands to look after once the call's own time is taken.
     due: Cell<Option<EventsToCollect>>,
     sampler: RefCell<CommandSampler>,
+    downloads: RefCell<contents::Downloads>,
+    is_describing: Cell<bool>,
     /// By native stack: whether the call may wait for the interpreter's lock.
     may_wait: RefCell<FxHashMap<StackId, bool>>,
 }
@@ -174,6 +186,8 @@ impl Recorder {
                     stream: RefCell::new(None),
                     due: Cell::new(None),
                     sampler: RefCell::default(),
+                    downloads: RefCell::default(),
+                    is_describing: Cell::new(false),
                     may_wait: RefCell::default(),
                 }));
                 writers.push(writer);
@@ -254,9 +268,12 @@ impl ThreadRecorder {
         let now = self.recorder.settings.clock.ticks();
         let plan = &self.recorder.plans[call.id as usize];
         let has_succeeded = !outcome.is_refusal(call.id);
-        if plan.has_facts && has_succeeded {
-            self.put_facts(call, words, outcome.returned, now);
-        }
+        let is_described = plan.has_facts || plan.moves_data && self.recorder.settings.profiles;
+        let described = (is_described && has_succeeded).then(|| {
+            let start = Instant::now();
+            self.describe(call, words, outcome.returned, now);
+            start
+        });
         let returned = if plan.has_result { outcome.returned } else { 0 };
         self.with_stream(
             #[inline(always)]
@@ -269,18 +286,33 @@ impl ThreadRecorder {
                 stream.put_return(site, now)
             },
         );
+        described.into_iter().for_each(own_time::note_since);
         if let Some(scope) = self.due.take() {
             self.recorder.queues.collect(self, scope);
         }
     }
 
+    /// Records what the arguments of a call that has succeeded do not show.
     #[cold]
-    fn put_facts(&self, call: &CallInProgress, words: &[u64], returned: u64, now: u64) {
-        for fact in
-            os::keeping_errno(|| facts::of(call, &self.recorder.parameters, words, returned))
-        {
-            self.with_stream(|stream| stream.put_fact(now, &fact));
-        }
+    fn describe(&self, call: &CallInProgress, words: &[u64], returned: u64, now: u64) {
+        let plan = &self.recorder.plans[call.id as usize];
+        // A record of own time would move the stream's time past the call's return.
+        self.is_describing.set(true);
+        os::keeping_errno(|| {
+            if plan.has_facts {
+                for fact in facts::of(call, &self.recorder.parameters, words, returned) {
+                    self.with_stream(|stream| stream.put_fact(now, &fact));
+                }
+            }
+            if self.recorder.settings.profiles
+                && let Ok(mut downloads) = self.downloads.try_borrow_mut()
+            {
+                for row in contents::of(call, words, &mut downloads) {
+                    self.with_stream(|stream| stream.put(record::CONTENTS, now, &row));
+                }
+            }
+        });
+        self.is_describing.set(false);
     }
 
     fn put(&self, tag: u64, row: &[u64]) {

@@ -1,6 +1,8 @@
 //! The end of a process, and of the run.
 
 use super::Session;
+use crate::output;
+use crate::profiling::Profiler;
 use crate::run::ending::{self, RunFacts};
 use crate::run::kernels::Summary;
 use crate::run::process::Process;
@@ -66,7 +68,19 @@ impl Session {
             epilogue.conclude(&mut findings, &mut printer);
         }
         let calls = self.completeness.calls;
+        let profile = match self.profiler.filter(|_| calls > 0).map(Profiler::conclude) {
+            Some(Ok((profile, advice))) => {
+                printer.show_profile(&profile, &mut findings, advice);
+                Some(profile)
+            }
+            Some(Err(error)) => {
+                output::say(&format!("no profile could be made: {error:#}"));
+                None
+            }
+            None => None,
+        };
         let report = Report {
+            profile,
             checks_off: self.completeness.checks_off(self.builds.skipped_check()),
             memory: self.holdings.memory,
             watched: presenter.trails,

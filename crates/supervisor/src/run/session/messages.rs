@@ -72,6 +72,9 @@ impl Session {
                 let reply = self.controller.answer(message, source);
                 request.reply(&Reply::Control(reply), None);
             }
+            Message::Capture(message) if let Some(profiler) = &mut self.profiler => {
+                request.reply(&Reply::Capture(profiler.answer(message)), None);
+            }
             Message::Capture(message) => {
                 let Some(captures) = &mut self.captures else {
                     return;

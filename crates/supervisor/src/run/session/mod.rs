@@ -31,6 +31,7 @@ pub struct Session {
     pub kernel_checks: Option<Summary>,
     pub controller: Controller,
     pub captures: Option<crate::capturing::Captures>,
+    pub profiler: Option<crate::profiling::Profiler>,
     pub sites: Sites,
     pub checkpoints: Checkpoints,
     pub watches: Watches,

@@ -19,7 +19,7 @@ mod places;
 mod retrace;
 mod skim;
 mod spans;
-mod splice;
+pub mod splice;
 mod statements;
 mod trail;
 mod unit;
