@@ -45,8 +45,8 @@ fn a_damaged_trace_is_refused_and_its_sound_part_opens() {
 
 #[test]
 fn a_newer_version_is_refused_by_name() {
-    let bench = changed_copy(|it| it[12] = 2);
-    bench.report("app.trace", "").refusal().has("version 2");
+    let bench = changed_copy(|it| it[12] = 3);
+    bench.report("app.trace", "").refusal().has("version 3");
 }
 
 #[test]
