@@ -2,26 +2,53 @@
 
 use anstream::adapter::WinconBytes;
 use anstyle::{AnsiColor, Color, Effects, Style};
-use clwhy_report::Finding;
 use clwhy_report::terminal::Renderer;
+use clwhy_report::{Finding, Report, plain};
 use serde_json::{Value, json};
+use std::cmp::Reverse;
 
-pub fn describe(finding: &Finding, renderer: &Renderer) -> Value {
+pub const MOST: usize = 1000;
+
+/// Advice in the report's order, and then the other findings, the gravest first.
+pub fn in_order(report: &Report) -> impl Iterator<Item = &Finding> {
+    let mut findings = Vec::from_iter(&report.findings);
+    findings.sort_by_key(|it| it.saving.is_none().then_some(Reverse(it.severity)));
+    findings.into_iter().take(MOST)
+}
+
+/// `found` is the track and the index of the call at which it was first found.
+pub fn describe(finding: &Finding, found: Option<[usize; 2]>, renderer: &Renderer) -> Value {
     let styled = renderer.finding(finding);
     // The page has a heading of its own.
     let title_lines = finding.message.trim_end().lines().count().max(1);
     let body = styled.splitn(title_lines + 1, '\n').last().unwrap_or("");
-    let mut parser = WinconBytes::new();
-    let pieces = parser.extract_next(body.trim_end().as_bytes());
     json!({
         "severity": finding.severity,
         "rule": finding.rule,
         "call": finding.call,
-        "message": clwhy_report::plain(&finding.message),
+        "message": Vec::from_iter(finding.message.trim_end().lines().map(plain)).join("\n"),
         "count": finding.count,
-        "place": finding.stack.first().map(|it| renderer.place(it)),
-        "body": Vec::from_iter(pieces.map(|(style, text)| (class_of(style), text))),
+        "stack": Vec::from_iter(finding.stack.iter().map(|it| renderer.place(it))),
+        "kernel": finding.kernel.as_ref().and_then(|it| it.name.as_deref().map(plain)),
+        "was_refused": finding.status.is_some_and(|it| !it.is_success()),
+        "ended_the_run": !finding.last_calls.is_empty(),
+        "is_marked": finding.mark.is_some(),
+        "found": found,
+        "saving": finding.saving,
+        "body": pieces(body),
     })
+}
+
+/// What the terminal prints after the findings.
+pub fn summary(report: &Report, renderer: &Renderer) -> Value {
+    let trails = String::from_iter(report.watched.iter().map(|it| renderer.trail(it)));
+    pieces(&(trails + &renderer.ending(report, true)))
+}
+
+fn pieces(styled: &str) -> Value {
+    let mut parser = WinconBytes::new();
+    let pieces = parser.extract_next(styled.trim_end().as_bytes());
+    Value::from_iter(pieces.map(|(style, text)| json!([class_of(style), text])))
 }
 
 fn class_of(style: Style) -> &'static str {

@@ -22,7 +22,8 @@ struct MemoryLine {
     caller: Option<String>,
     objects: u64,
     created: i64,
-    peak: i64,
+    /// The most that it has held, which need not be at the peak of all.
+    most: i64,
     /// What its processes held when they ended.
     left: i64,
     #[serde(skip)]
@@ -44,8 +45,10 @@ impl Curve {
         let index = self.index_of(change.place);
         let line = &mut self.lines[index];
         line.held = line.held.saturating_add(change.bytes);
-        line.peak = line.peak.max(line.held);
-        if change.bytes > 0 {
+        line.most = line.most.max(line.held);
+        if change.is_earlier {
+            line.most = line.held;
+        } else if change.bytes > 0 {
             line.objects += 1;
             line.created = line.created.saturating_add(change.bytes);
         } else if change.is_leftover {

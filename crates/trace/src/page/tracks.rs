@@ -1,26 +1,34 @@
 //! The timeline's spans, in bounded number.
 //!
 //! When there are too many, neighbours that together are shorter than a grain become one block, and
-//! the grain doubles until few enough are left. What is long, rare or failed stays as it is.
+//! the grain doubles until few enough are left. What is long, rare or failed stays as it is. A block
+//! still counts its members by kind, so that a search counts them too.
 
 use serde::{Serialize, Serializer};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// What a span may take beyond its fixed fields, on average.
+const BYTES_PER_SPAN: usize = 100;
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Span {
     pub start: u64,
     pub end: u64,
-    /// These three index the page's texts. A block has those of its longest member.
-    pub name: u32,
-    pub place: u32,
-    pub detail: u32,
-    pub has_failed: bool,
+    /// A block has that of its longest member.
+    pub kind: u32,
+    /// What fills the holes in its kind's shape. A block has none.
+    pub numbers: Box<str>,
+    /// Of a call that stands alone: what the marks of findings know it by.
+    pub ticks: Option<u64>,
     /// Of a command: the track of its call, and when that began.
     pub cause: Option<(usize, u64)>,
     pub is_pinned: bool,
-    pub count: u64,
+    /// A finding is about it.
+    pub is_marked: bool,
+    /// Of a block: how many of each kind, in the order of the kinds.
+    members: Vec<(u32, u64)>,
     /// The sum and the longest of its members' times.
-    pub busy: u64,
-    pub longest: u64,
+    busy: u64,
+    longest: u64,
 }
 
 impl Span {
@@ -29,83 +37,107 @@ impl Span {
         Self {
             start,
             end: start + time,
-            count: 1,
             busy: time,
             longest: time,
             ..Self::default()
         }
     }
 
+    fn members(&self) -> impl Iterator<Item = (u32, u64)> {
+        let itself = self.members.is_empty().then_some((self.kind, 1));
+        self.members.iter().copied().chain(itself)
+    }
+
+    fn bytes(&self) -> usize {
+        self.numbers.len() + size_of_val(&*self.members)
+    }
+
     fn absorb(&mut self, next: &Self, grain: u64) -> bool {
         let end = self.end.max(next.end);
-        let fits = !self.is_pinned && !next.is_pinned && end - self.start < grain;
-        if fits {
-            *self = Self {
-                start: self.start,
-                end,
-                has_failed: self.has_failed || next.has_failed,
-                count: self.count + next.count,
-                busy: self.busy.saturating_add(next.busy),
-                ..*std::cmp::max_by_key(next, self, |it| it.longest)
-            };
+        if self.is_pinned || next.is_pinned || end - self.start >= grain {
+            return false;
         }
-        fits
+        if self.members.is_empty() {
+            self.members.push((self.kind, 1));
+            (self.numbers, self.ticks, self.cause) = Default::default();
+        }
+        for (kind, count) in next.members() {
+            match self.members.binary_search_by_key(&kind, |it| it.0) {
+                Ok(index) => self.members[index].1 += count,
+                Err(index) => self.members.insert(index, (kind, count)),
+            }
+        }
+        if next.longest > self.longest {
+            (self.kind, self.longest) = (next.kind, next.longest);
+        }
+        (self.end, self.busy) = (end, self.busy.saturating_add(next.busy));
+        true
     }
 }
 
-/// A row of numbers, which `data.js` names again.
+/// A row that `data.js` names again.
 impl Serialize for Span {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (track, time) = self.cause.map_or((-1, 0), |it| (it.0 as i64, it.1));
-        let (length, failed) = (self.end - self.start, u8::from(self.has_failed));
-        let texts = (self.name, self.place, self.detail);
-        let (start, count, busy) = (self.start, self.count, self.busy);
-        (
-            start, length, texts.0, texts.1, texts.2, failed, count, busy, track, time,
-        )
-            .serialize(serializer)
+        let (start, length, kind) = (self.start, self.end - self.start, self.kind);
+        match (self.cause, self.members.is_empty()) {
+            (_, false) => (start, length, kind, &self.members, self.busy).serialize(serializer),
+            (Some((track, time)), _) => {
+                (start, length, kind, &self.numbers, track, time).serialize(serializer)
+            }
+            (None, _) => (start, length, kind, &self.numbers).serialize(serializer),
+        }
     }
 }
 
 /// `MOST` spans, which must be at least four times the number of tracks.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tracks<const MOST: usize> {
     /// Each in the order of time.
     pub all: Vec<Vec<Span>>,
     pub grain: u64,
     count: usize,
+    bytes: usize,
     pinned: usize,
 }
 
 impl<const MOST: usize> Tracks<MOST> {
-    /// `describe` gives the detail of a span that stands alone.
-    pub fn add(&mut self, track: usize, mut span: Span, describe: impl FnOnce() -> u32) {
-        span.is_pinned &= self.pinned < MOST / 8;
-        self.pinned += usize::from(span.is_pinned);
+    pub fn add(&mut self, track: usize, mut span: Span) {
+        span.is_pinned =
+            span.is_pinned && self.pinned < MOST / 8 || span.is_marked && self.pinned < MOST / 4;
+        if span.is_pinned {
+            self.pinned += 1 + span.bytes() / BYTES_PER_SPAN;
+        }
         let spans = &mut self.all[track];
+        let mut is_absorbed = false;
         if let Some(last) = spans.last_mut() {
             // Converted in two rounds, a time can lie a few nanoseconds before an earlier one.
             span.start = span.start.max(last.end);
             span.end = span.end.max(span.start);
-            if last.absorb(&span, self.grain) {
-                return;
-            }
+            self.bytes -= last.bytes();
+            is_absorbed = last.absorb(&span, self.grain);
+            self.bytes += last.bytes();
         }
-        span.detail = describe();
-        spans.push(span);
-        self.count += 1;
-        if self.count > MOST {
+        if !is_absorbed {
+            (self.count, self.bytes) = (self.count + 1, self.bytes + span.bytes());
+            spans.push(span);
+        }
+        if self.exceeds(MOST) {
             self.coarsen();
         }
     }
 
+    fn exceeds(&self, spans: usize) -> bool {
+        self.count > spans || self.bytes > spans * BYTES_PER_SPAN
+    }
+
     fn coarsen(&mut self) {
-        while self.count > MOST / 4 * 3 && self.grain < u64::MAX {
+        while self.exceeds(MOST / 4 * 3) && self.grain < u64::MAX {
             self.grain = self.grain.saturating_mul(2).max(256);
             for spans in &mut self.all {
                 spans.dedup_by(|next, last| last.absorb(next, self.grain));
             }
             self.count = self.all.iter().map(Vec::len).sum();
+            self.bytes = self.all.iter().flatten().map(Span::bytes).sum();
         }
     }
 }
@@ -120,23 +152,26 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), ..Default::default() })]
 
         #[test]
-        fn few_spans_still_hold_every_call_its_time_and_its_failure(
-            calls in proptest::collection::vec((0..3usize, 0..900u64, 0..900u64, 0..40), 0..400),
+        fn few_spans_still_hold_every_call_of_each_kind_and_its_time(
+            calls in proptest::collection::vec((0..3usize, 0..900u64, 0..900u64, 0..40u32), 0..400),
         ) {
             let (mut tracks, mut now) = (Tracks::<32>::default(), 0);
             tracks.all.resize(3, Vec::new());
             for &(track, gap, time, luck) in &calls {
                 let mut span = Span::new(now + gap, now + gap + time);
-                (span.has_failed, span.is_pinned, now) = (luck == 0, luck < 3, span.end);
-                tracks.add(track, span, || 0);
+                (span.kind, span.is_pinned, span.is_marked) = (luck % 4, luck < 3, luck == 3);
+                (span.numbers, now) = ("1 ".repeat(luck as usize * 3).into(), span.end);
+                tracks.add(track, span);
                 prop_assert!(tracks.all.concat().len() <= 32);
             }
             for (index, spans) in tracks.all.iter().enumerate() {
                 let own = || calls.iter().filter(|it| it.0 == index);
                 prop_assert!(spans.windows(2).all(|pair| pair[0].end <= pair[1].start));
-                prop_assert_eq!(spans.iter().map(|it| it.count).sum::<u64>(), own().count() as u64);
                 prop_assert_eq!(spans.iter().map(|it| it.busy).sum::<u64>(), own().map(|it| it.2).sum::<u64>());
-                prop_assert_eq!(spans.iter().any(|it| it.has_failed), own().any(|it| it.3 == 0));
+                for kind in 0..4 {
+                    let members = spans.iter().flat_map(Span::members).filter(|it| it.0 == kind);
+                    prop_assert_eq!(members.map(|it| it.1).sum::<u64>(), own().filter(|it| it.3 % 4 == kind).count() as u64);
+                }
             }
         }
     }

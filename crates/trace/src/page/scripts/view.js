@@ -1,8 +1,9 @@
-// The stretch of time on show, the gestures that change it, and the drawing that all charts share.
+// The stretch of time on show, and the drawing that all charts share.
 
 const SHORTEST_VIEW = 200;
 const whole = { from: run.from, to: Math.max(run.to ?? 0, run.from + SHORTEST_VIEW) };
-const view = { ...whole, width: 1, selected: null, band: null };
+/** What is chosen is either a `selected` span or a measured `stretch`. */
+const view = { ...whole, width: 1, selected: null, stretch: null };
 const painters = [];
 let palette = new Map();
 let isPaintDue = false;
@@ -24,12 +25,13 @@ function paintNow() {
   if (view.width > 0) painters.forEach((paint) => paint());
 }
 
+const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 const xOf = (time, range = view) => ((time - range.from) / (range.to - range.from)) * view.width;
 const timeAt = (x, range = view) => range.from + (x / view.width) * (range.to - range.from);
 
 function show(from, to) {
-  const length = Math.min(Math.max(to - from, SHORTEST_VIEW), whole.to - whole.from);
-  view.from = Math.min(Math.max((from + to - length) / 2, whole.from), whole.to - length);
+  const length = clamp(to - from, SHORTEST_VIEW, whole.to - whole.from);
+  view.from = clamp((from + to - length) / 2, whole.from, whole.to - length);
   view.to = view.from + length;
   repaint();
 }
@@ -38,7 +40,20 @@ function showAround(from, to, margin) {
   show(from - (to - from) * margin, to + (to - from) * margin);
 }
 
-function zoom(factor, centre = (view.from + view.to) / 2) {
+/** The start and the end of what is selected or measured. */
+function chosenTimes() {
+  const { selected, stretch } = view;
+  return selected ? [selected.start, selected.end] : stretch && [stretch.from, stretch.to];
+}
+
+/** The middle of as much of the choice as is in view, or else of the view. */
+function centreOfInterest() {
+  const [start, end] = chosenTimes() ?? [view.from, view.to];
+  const [from, to] = [Math.max(start, view.from), Math.min(end, view.to)];
+  return from <= to ? (from + to) / 2 : (view.from + view.to) / 2;
+}
+
+function zoom(factor, centre = centreOfInterest()) {
   factor = Math.max(factor, SHORTEST_VIEW / (view.to - view.from));
   show(centre - (centre - view.from) * factor, centre + (view.to - centre) * factor);
 }
@@ -87,7 +102,13 @@ function gridTimes() {
 
 function paintGrid(pen, height) {
   for (const time of gridTimes().times) box(pen, "rule", Math.round(xOf(time)), 0, 1, height, 0.7);
-  if (view.band) box(pen, "accent", view.band[0], 0, view.band[1] - view.band[0], height, 0.15);
+}
+
+function paintStretch(pen, height, range = view) {
+  if (!view.stretch) return;
+  const edges = [view.stretch.from, view.stretch.to].map((it) => Math.round(clamp(xOf(it, range), -2, view.width + 2)));
+  box(pen, "stretch", edges[0], 0, edges[1] - edges[0], height, 0.13);
+  for (const x of edges) box(pen, "stretch", x - 1, 0, 2, height);
 }
 
 /** A time of the run, with enough digits to tell it from one that is `step` later. */
@@ -105,54 +126,13 @@ painters.push(function paintAxis() {
     const label = instant(time, step);
     if (xOf(time) + pen.measureText(label).width < view.width - 8) write(pen, "faint", label, xOf(time) + 5, 13);
   }
+  paintStretch(pen, 24);
+  const { from, to } = view.stretch ?? {};
+  if (!(from < view.to && to > view.from)) return;
+  const text = duration(to - from);
+  const width = pen.measureText(text).width + 12;
+  const middle = xOf((Math.max(from, view.from) + Math.min(to, view.to)) / 2);
+  const x = clamp(middle - width / 2, 0, view.width - width);
+  box(pen, "stretch", x, 3, width, 19);
+  write(pen, "card", text, x + 6, 13, width);
 });
-
-function tooltip(event, ...lines) {
-  const tip = byId("tooltip");
-  tip.hidden = lines.length === 0;
-  if (tip.hidden) return;
-  tip.replaceChildren(...lines);
-  tip.style.left = "0";
-  const isBelow = event.clientY + 18 + tip.offsetHeight < innerHeight;
-  tip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 20))}px`;
-  tip.style.top = `${isBelow ? event.clientY + 18 : event.clientY - tip.offsetHeight - 10}px`;
-}
-
-/** Drag pans, Shift and drag zooms to a stretch, and Ctrl and wheel or a pinch zooms. */
-function addGestures(canvas, { hover, click }) {
-  const pointers = new Map();
-  let travel = 0;
-  canvas.onpointerdown = (event) => {
-    if (event.button !== 0) return;
-    canvas.setPointerCapture(event.pointerId);
-    pointers.set(event.pointerId, event.offsetX);
-    [travel, view.band] = [0, event.shiftKey ? [event.offsetX, event.offsetX] : null];
-  };
-  canvas.onpointermove = (event) => {
-    const [before, x] = [pointers.get(event.pointerId), event.offsetX];
-    if (before === undefined) return tooltip(event, ...hover(event));
-    const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
-    pointers.set(event.pointerId, x);
-    travel += Math.abs(x - before);
-    tooltip(event);
-    if (view.band) view.band[1] = x;
-    else if (other === undefined) pan(before - x);
-    else zoom((Math.abs(before - other) + 20) / (Math.abs(x - other) + 20), timeAt(other));
-    repaint();
-  };
-  canvas.onpointerup = canvas.onpointercancel = (event) => {
-    if (!pointers.delete(event.pointerId)) return;
-    if (travel < 4 && event.type === "pointerup") click?.(event);
-    else if (view.band) show(timeAt(Math.min(...view.band)), timeAt(Math.max(...view.band)));
-    view.band = null;
-    repaint();
-  };
-  canvas.onpointerleave = (event) => tooltip(event);
-  const wheel = (event) => {
-    if (event.ctrlKey || event.metaKey) zoom(1.01 ** Math.max(-40, Math.min(40, event.deltaY)), timeAt(event.offsetX));
-    else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) pan(event.deltaX);
-    else return;
-    event.preventDefault();
-  };
-  canvas.addEventListener("wheel", wheel, { passive: false });
-}

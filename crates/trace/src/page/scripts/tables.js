@@ -34,16 +34,14 @@ function table(id, list, columns, sortedBy) {
   byId(id).hidden = false;
 }
 
+/** The test is for the kinds of span that the name stands for. */
 function nameCell(color, name, about, test) {
-  const link = element("button", { className: "name", title: name, onclick: () => jumpTo(name, test) }, name);
-  return element("div", {}, swatch(color), link, about && element("small", { className: "faint", title: about }, about));
+  const link = element("button", { className: "name", onclick: () => showFirstMatch(name, test) }, name);
+  return element("div", { className: "named" }, swatch(color), element("div", {}, link, about && element("small", { className: "faint" }, about)));
 }
 
-function shareCell(share) {
-  const percent = `${(share * 100).toFixed(1)}%`;
-  return element("span", {}, percent, element("span", { className: "bar", style: `--share: ${percent}` }));
-}
-
+const bar = (share) => element("span", { className: "bar", style: `--share: ${share * 100}%` });
+const shareCell = (share) => element("span", {}, percent(share), bar(share));
 const sizeCell = (bytes) => element("span", { title: `${bytes} bytes` }, size(bytes));
 
 function timeTable(id, noun, plural, colorOf) {
@@ -52,7 +50,7 @@ function timeTable(id, noun, plural, colorOf) {
   list.forEach((row) => (row.share = row.total == null || all === 0 ? null : row.total / all));
   const failures = (count) => element("span", { className: count > 0 ? "error strong" : "faint" }, number(count));
   table(id, list, [
-    [noun, "name", (name, row) => nameCell(colorOf(name), name, hasDevices && row.device, (span) => span.name === name)],
+    [noun, "name", (name, row) => nameCell(colorOf(name), name, hasDevices && row.device, (kind) => kind.name === name)],
     ["Total", "total", (total, row) => (row.estimated > 0 ? "~" : "") + duration(total)],
     ["Share", "share", shareCell],
     [plural, "count", number],
@@ -67,16 +65,6 @@ function timeTable(id, noun, plural, colorOf) {
 }
 
 function startTables() {
-  const creator = (place, { layer, caller }) =>
-    nameCell(`line${layer}`, place, caller && `called from ${caller}`, (span) => span.place === place);
-  table("memory", memoryLines, [
-    ["Line", "place", creator],
-    ["Most held", "peak", sizeCell],
-    ["At the peak", "atPeak", sizeCell],
-    ["Objects", "objects", number],
-    ["Created in all", "created", sizeCell],
-    [run.cut ? "Held at the cut" : "Never released", "left", sizeCell],
-  ], "peak");
   timeTable("kernels", "Kernel", "Launches", (name) => kernelColors.get(name));
   timeTable("transfers", "Transfer", "Count", () => "transfer");
   timeTable("calls", "Call", "Calls", (name) => callColors.get(name));
