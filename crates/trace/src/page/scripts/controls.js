@@ -10,7 +10,7 @@ function clear() {
 
 /** What each group of keys is for, and each key's label, names and action. */
 const KEYS = [
-  ["zoom", ["W", ["w", "+", "="], () => zoom(0.6)], ["S", ["s", "-"], () => zoom(1 / 0.6)]],
+  ["zoom", ["+", ["+", "=", "w"], () => zoom(0.6)], ["−", ["-", "s"], () => zoom(1 / 0.6)]],
   ["pan", ["A", ["a"], () => pan(-80)], ["D", ["d"], () => pan(80)]],
   ["step", ["←", ["arrowleft"], () => stepAlongTrack(-1)], ["→", ["arrowright"], () => stepAlongTrack(1)]],
   ["fit selection", ["F", ["f"], zoomToChoice]],

@@ -58,7 +58,7 @@ function linkToCall(finding) {
   const failed = fromItsLine.filter((kind) => kind.failed);
   const candidates = new Set(finding.was_refused || (finding.ended_the_run && failed.length > 0) ? failed : fromItsLine);
   if (candidates.size > 0) return button("Show the calls from its line", () => showCandidates(finding, (it) => candidates.has(it)));
-  return isExcerpt && styled("faint", "This stretch has no call of it.");
+  return isExcerpt && finding.call != null && styled("faint", "This stretch has no such call.");
 }
 
 function linkToStretch(advice) {

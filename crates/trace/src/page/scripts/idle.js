@@ -52,7 +52,7 @@ function usage(range, name) {
   return rest > 0 ? [...lines, element("div", { className: "faint" }, `and ${counted(rest, "more device")}`)] : lines;
 }
 
-/** The stretch around this time in which a queue, or a thread's lane, has nothing. */
+/** The stretch around this time in which a queue or a thread has nothing. */
 function gapAt(track, time) {
   let [before, after] = [null, null];
   for (const lane of track.queue?.lanes ?? [track]) {

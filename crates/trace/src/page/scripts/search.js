@@ -66,7 +66,7 @@ function stepThrough(list, step) {
 function showPosition() {
   const index = matches.indexOf(view.selected);
   const isCountable = index >= 0 && matches.every((it) => it.count === 1);
-  byId("matches").value = isCountable ? `${number(index + 1)} of ${tally}` : tally;
+  byId("matches").value = isCountable ? `${tally} (${number(index + 1)} of ${number(matches.length)})` : tally;
 }
 
 function showFirstMatch(text, test) {

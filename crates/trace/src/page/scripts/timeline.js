@@ -3,9 +3,12 @@
 const [LABEL_HEIGHT, LANE_HEIGHT] = [24, 24];
 /** More arrows than this would hide what they point at. */
 const MOST_ARROWS = 60;
+/** Below more threads than this, the queues would be out of sight, so they come first. */
+const MOST_THREADS_ABOVE = 4;
 
+const queueOrder = tracks.length - queueTracks.length > MOST_THREADS_ABOVE ? -1 : 1;
 const rows = [...tracks].sort(
-  (a, b) => a.process - b.process || a.is_queue - b.is_queue || a.number - b.number || a.lane - b.lane,
+  (a, b) => queueOrder * (a.is_queue - b.is_queue) || a.process - b.process || a.number - b.number || a.lane - b.lane,
 );
 let tracksHeight = 0;
 rows.forEach((track, index) => {
@@ -18,12 +21,13 @@ tracksHeight += 8;
 function paintArrow(pen, command, name, opacity) {
   if (!command?.cause) return;
   const near = (time) => clamp(xOf(time), -20 * view.width, 20 * view.width);
-  const [x0, y0] = [near(command.causeTime), command.cause.track.y + BAR_HEIGHT];
-  const [x1, y1] = [near(command.start), command.track.y];
+  const [x0, y0] = [near(command.causeTime), command.cause.track.y + (queueOrder > 0 ? BAR_HEIGHT : 0)];
+  const [x1, y1] = [near(command.start), command.track.y + (queueOrder > 0 ? 0 : BAR_HEIGHT)];
+  const down = (pixels) => queueOrder * pixels;
   pen.strokeStyle = pen.fillStyle = color(name);
   pen.globalAlpha = opacity;
-  pen.stroke(new Path2D(`M${x0} ${y0}C${x0} ${y0 + 14} ${x1} ${y1 - 22} ${x1} ${y1 - 4}`));
-  pen.fill(new Path2D(`M${x1} ${y1}l-3.5 -6h7z`));
+  pen.stroke(new Path2D(`M${x0} ${y0}C${x0} ${y0 + down(14)} ${x1} ${y1 - down(22)} ${x1} ${y1 - down(4)}`));
+  pen.fill(new Path2D(`M${x1} ${y1}l-3.5 ${down(-6)}h7z`));
   pen.globalAlpha = 1;
 }
 
@@ -87,7 +91,8 @@ function targetAt({ offsetX, offsetY }) {
   const time = timeAt(offsetX);
   const distance = (span) => (span.failed ? -1 : Math.max(span.start - time, time - span.end, 0));
   const span = near.reduce((best, it) => (best && distance(best) <= distance(it) ? best : it), null);
-  return span ? { span } : { gap: gapAt(track, time) };
+  // A thread's further lanes hold calls within calls, and their gaps mean nothing.
+  return span ? { span } : { gap: (track.is_queue || track.lane === 0) && gapAt(track, time) };
 }
 
 function scrollToTrack(track) {

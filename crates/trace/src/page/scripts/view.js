@@ -124,7 +124,7 @@ painters.push(function paintAxis() {
   paintGrid(pen, 24);
   for (const time of times) {
     const label = instant(time, step);
-    if (xOf(time) + pen.measureText(label).width < view.width - 8) write(pen, "faint", label, xOf(time) + 5, 13);
+    if (xOf(time) + pen.measureText(label).width < view.width - 10) write(pen, "faint", label, xOf(time) + 5, 13);
   }
   paintStretch(pen, 24);
   const { from, to } = view.stretch ?? {};
