@@ -80,13 +80,13 @@ impl HtmlPage {
         for row in rows.kernels.iter_mut().chain(&mut rows.transfers) {
             row.name = plain(&row.name).into_owned();
         }
-        let tracks = self.timeline.tracks();
-        let marked = self.timeline.marks.locate(&tracks.all);
+        let spans = self.timeline.spans();
+        let marked = self.timeline.marks.locate(spans);
         let describe = |it: &Finding| {
             let found = it.mark.and_then(|mark| marked.get(&mark).copied());
             findings::describe(it, found, &renderer)
         };
-        let mut notes = [tables.notes(), self.timeline.notes(tracks.grain)].concat();
+        let mut notes = [tables.notes(), self.timeline.notes()].concat();
         notes.extend((report.findings.len() > findings::MOST).then(|| {
             format!(
                 "only {} findings are shown; `--json FILE` has them all",
@@ -115,7 +115,7 @@ impl HtmlPage {
             "tables": rows,
             "timeline": self.timeline.to_json(&renderer),
         });
-        let data = serde_json::to_string(&(about, &tracks.all, &self.memory));
+        let data = serde_json::to_string(&(about, spans, &self.memory));
         // Without a `<`, no text can close the element or begin a comment.
         let data = data.unwrap_or_default().replace('<', "\\u003c");
         format!(

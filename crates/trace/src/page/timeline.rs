@@ -80,7 +80,7 @@ impl Timeline {
             }
         }
         let mut span = Span::new(call.start, call.end);
-        span.ticks = Some(call.ticks);
+        (span.ticks, span.is_device_work) = (Some(call.ticks), call.plan().is_command);
         let has_failed = !call.has_succeeded();
         (self.kinds).describe(&mut span, call.id.name(), &call.place, has_failed, &detail);
         self.add(track, span);
@@ -111,6 +111,7 @@ impl Timeline {
             add_arguments(&mut detail, kernel, arguments);
         }
         let mut span = Span::new(start, end);
+        span.is_device_work = true;
         let caller = self.thread_track(&command.thread, command.depth);
         span.cause = caller.map(|it| (it, command.enqueued));
         (self.kinds).describe(&mut span, command.name(), &command.place, false, &detail);
@@ -166,26 +167,22 @@ impl Timeline {
         self.track(key, None, || (thread.label.clone(), thread.name.clone()))
     }
 
-    fn add(&mut self, track: usize, span: Span) {
-        if let Some((track, span)) = self.marks.hold(track, span) {
-            self.tracks.add(track, span);
-        }
+    fn add(&mut self, track: usize, mut span: Span) {
+        self.marks.number(&mut span);
+        self.tracks.add(track, span, |all| self.marks.hold(all));
     }
 
-    /// With the spans that still wait for a mark.
-    pub fn tracks(&self) -> Tracks<MOST_SPANS> {
-        let (mut tracks, mut marks) = (self.tracks.clone(), self.marks.clone());
-        while let Some((track, span)) = marks.release() {
-            tracks.add(track, span);
-        }
-        tracks
+    /// By track.
+    pub fn spans(&self) -> &[Vec<Span>] {
+        &self.tracks.all
     }
 
-    /// What the page lacks, if its tracks have this grain.
-    pub fn notes(&self, grain: u64) -> Vec<String> {
+    /// What the page lacks.
+    pub fn notes(&self) -> Vec<String> {
+        let grain = self.tracks.grain;
         let (undrawn, dropped) = (self.undrawn, self.kinds.details.dropped);
         let blocks = format!(
-            "the run is long, so calls or commands within {} of each other are drawn as one block, which lacks the numbers that differ from call to call; `clwhy report --from SECONDS --to SECONDS` makes a page of one stretch in full",
+            "the run is long, so calls or commands within {} of each other may be drawn as one block, which lacks the numbers that differ from call to call; `clwhy report --from SECONDS --to SECONDS` makes a page of one stretch in full",
             units::duration(grain)
         );
         let tracks = format!(

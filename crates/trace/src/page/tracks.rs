@@ -21,9 +21,14 @@ pub struct Span {
     pub ticks: Option<u64>,
     /// Of a command: the track of its call, and when that began.
     pub cause: Option<(usize, u64)>,
+    /// It is a command, or a call that enqueues one.
+    pub is_device_work: bool,
+    /// Its place among the spans that are device work, or among those that are not.
+    pub serial: u64,
+    /// It never joins a block.
     pub is_pinned: bool,
-    /// A finding is about it.
-    pub is_marked: bool,
+    /// It joins none for now.
+    pub is_held: bool,
     /// Of a block: how many of each kind, in the order of the kinds.
     members: Vec<(u32, u64)>,
     /// The sum and the longest of its members' times.
@@ -54,7 +59,8 @@ impl Span {
 
     fn absorb(&mut self, next: &Self, grain: u64) -> bool {
         let end = self.end.max(next.end);
-        if self.is_pinned || next.is_pinned || end - self.start >= grain {
+        let stands_alone = |it: &Self| it.is_pinned || it.is_held;
+        if stands_alone(self) || stands_alone(next) || end - self.start >= grain {
             return false;
         }
         if self.members.is_empty() {
@@ -89,8 +95,8 @@ impl Serialize for Span {
     }
 }
 
-/// `MOST` spans, which must be at least four times the number of tracks.
-#[derive(Clone, Default)]
+/// `MOST` spans, which must be at least four times the number of tracks and of held spans.
+#[derive(Default)]
 pub struct Tracks<const MOST: usize> {
     /// Each in the order of time.
     pub all: Vec<Vec<Span>>,
@@ -98,30 +104,25 @@ pub struct Tracks<const MOST: usize> {
     count: usize,
     bytes: usize,
     pinned: usize,
+    /// The weight of the spans since the last merge, which may have been unable to make room.
+    added: usize,
 }
 
 impl<const MOST: usize> Tracks<MOST> {
-    pub fn add(&mut self, track: usize, mut span: Span) {
-        span.is_pinned =
-            span.is_pinned && self.pinned < MOST / 8 || span.is_marked && self.pinned < MOST / 4;
-        if span.is_pinned {
-            self.pinned += 1 + span.bytes() / BYTES_PER_SPAN;
-        }
+    /// Before any merge, `hold` decides which spans are held.
+    pub fn add(&mut self, track: usize, mut span: Span, hold: impl FnOnce(&mut [Vec<Span>])) {
+        let weight = 1 + span.bytes() / BYTES_PER_SPAN;
+        span.is_pinned &= self.pinned < MOST / 8;
+        self.pinned += if span.is_pinned { weight } else { 0 };
         let spans = &mut self.all[track];
-        let mut is_absorbed = false;
-        if let Some(last) = spans.last_mut() {
-            // Converted in two rounds, a time can lie a few nanoseconds before an earlier one.
-            span.start = span.start.max(last.end);
-            span.end = span.end.max(span.start);
-            self.bytes -= last.bytes();
-            is_absorbed = last.absorb(&span, self.grain);
-            self.bytes += last.bytes();
-        }
-        if !is_absorbed {
-            (self.count, self.bytes) = (self.count + 1, self.bytes + span.bytes());
-            spans.push(span);
-        }
-        if self.exceeds(MOST) {
+        // Converted in two rounds, a time can lie a few nanoseconds before an earlier one.
+        span.start = span.start.max(spans.last().map_or(0, |it| it.end));
+        span.end = span.end.max(span.start);
+        (self.count, self.bytes) = (self.count + 1, self.bytes + span.bytes());
+        self.added += weight;
+        spans.push(span);
+        if self.exceeds(MOST) && self.added > MOST / 8 {
+            hold(&mut self.all);
             self.coarsen();
         }
     }
@@ -131,13 +132,17 @@ impl<const MOST: usize> Tracks<MOST> {
     }
 
     fn coarsen(&mut self) {
-        while self.exceeds(MOST / 4 * 3) && self.grain < u64::MAX {
-            self.grain = self.grain.saturating_mul(2).max(256);
+        (self.grain, self.added) = (self.grain.max(256), 0);
+        loop {
             for spans in &mut self.all {
                 spans.dedup_by(|next, last| last.absorb(next, self.grain));
             }
             self.count = self.all.iter().map(Vec::len).sum();
             self.bytes = self.all.iter().flatten().map(Span::bytes).sum();
+            if !self.exceeds(MOST / 4 * 3) || self.grain == u64::MAX {
+                return;
+            }
+            self.grain = self.grain.saturating_mul(2);
         }
     }
 }
@@ -159,9 +164,9 @@ mod tests {
             tracks.all.resize(3, Vec::new());
             for &(track, gap, time, luck) in &calls {
                 let mut span = Span::new(now + gap, now + gap + time);
-                (span.kind, span.is_pinned, span.is_marked) = (luck % 4, luck < 3, luck == 3);
+                (span.kind, span.is_pinned) = (luck % 4, luck < 3);
                 (span.numbers, now) = ("1 ".repeat(luck as usize * 3).into(), span.end);
-                tracks.add(track, span);
+                tracks.add(track, span, |_| {});
                 prop_assert!(tracks.all.concat().len() <= 32);
             }
             for (index, spans) in tracks.all.iter().enumerate() {
