@@ -23,6 +23,13 @@ use serde::{Deserialize, Serialize};
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ProcessId(pub u64);
 
+impl ProcessId {
+    /// What a finding and the record of its call in a trace have in common.
+    pub fn mark_of(self, finding: FindingId) -> u64 {
+        self.0 << 32 | finding.0
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Message {
     /// The first call of a process. The reply is [`Reply::Welcome`], with the shared memory's file.

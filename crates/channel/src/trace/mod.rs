@@ -6,8 +6,7 @@
 pub mod pointee;
 pub mod record;
 
-use crate::{PlacedStack, ProcessId};
-use clwhy_model::FindingId;
+use crate::PlacedStack;
 use clwhy_sys::clock::Clock;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -35,11 +34,6 @@ pub enum Timing {
 #[inline]
 pub fn work_items(global_size: [u64; 3]) -> u64 {
     (global_size.into_iter()).fold(1, |all, size| all.saturating_mul(size.max(1)))
-}
-
-/// What a finding and the [`record::FOUND`] of its call have in common.
-pub fn mark_of(process: ProcessId, finding: FindingId) -> u64 {
-    process.0 << 32 | finding.0
 }
 
 /// What the clwhy process must act on before it stores the records that follow.

@@ -19,6 +19,6 @@ pub static MARKER: OnceLock<fn(u64, TracedCall)> = OnceLock::new();
 #[cold]
 pub fn mark(process: &Process, finding: FindingId, call: TracedCall) {
     if let Some((marker, process)) = MARKER.get().zip(process.link.process()) {
-        marker(clwhy_channel::trace::mark_of(process, finding), call);
+        marker(process.mark_of(finding), call);
     }
 }

@@ -12,7 +12,6 @@ pub(crate) use peaks::add_peaks;
 pub use recording::of_recording;
 
 use crate::symbols::Symbolizer;
-use clwhy_channel::trace::mark_of;
 use clwhy_channel::{Answer, Draft, ProcessId};
 use clwhy_model::{Fault, FaultClass, FindingId};
 use clwhy_report::{Finding, Follower, Frame, Severity};
@@ -226,7 +225,7 @@ impl Triage {
     fn enter(&mut self, key: Key, severity: Severity) -> Option<(Slot, bool)> {
         let draft = self.entries.get(&key)?.draft.clone();
         let mut finding = self.finding(&draft, severity);
-        finding.mark = self.is_traced.then(|| mark_of(key.0, key.1));
+        finding.mark = self.is_traced.then(|| key.0.mark_of(key.1));
         let slot_of = |(root, _)| self.entries.get(&(key.0, root))?.slot;
         let (slot, is_new) = match draft.follows.and_then(slot_of) {
             Some(root) => self.enter_follower(root.finding, finding),
