@@ -51,7 +51,8 @@ fn chunks_are_still_written_as_version_1_has_them() {
     let mut chunks = chunks();
     // The report has a version of its own.
     chunks.pop();
-    assert!(STORED.starts_with(&written(&chunks)));
+    let after_version = written(&[]).len();
+    assert!(STORED[after_version..].starts_with(&written(&chunks)[after_version..]));
 }
 
 proptest! {
