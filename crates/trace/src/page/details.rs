@@ -110,6 +110,20 @@ mod tests {
         assert_eq!(&*own, "4999");
     }
 
+    #[test]
+    fn without_room_a_known_shape_still_serves_and_a_new_one_is_counted() {
+        let mut details = Details {
+            bytes: MOST_BYTES,
+            ..Details::default()
+        };
+        let known = details.split("size=1").0;
+        details.bytes = 2 * MOST_BYTES;
+        assert_eq!(details.split("size=2"), (known, "2".into()));
+        assert_eq!(details.dropped, 0);
+        details.split("offset=2");
+        assert_eq!(details.dropped, 1);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(9), ..Default::default() })]
 

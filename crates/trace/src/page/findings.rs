@@ -16,8 +16,14 @@ pub fn in_order(report: &Report) -> impl Iterator<Item = &Finding> {
     findings.into_iter().take(MOST)
 }
 
-/// `found` is the track and the index of the call at which it was first found.
-pub fn describe(finding: &Finding, found: Option<[usize; 2]>, renderer: &Renderer) -> Value {
+/// If the trace marks the call at which it was first found, and that is drawn by itself, `found` is
+/// its track and its index.
+pub fn describe(
+    finding: &Finding,
+    is_marked: bool,
+    found: Option<[usize; 2]>,
+    renderer: &Renderer,
+) -> Value {
     let styled = renderer.finding(finding);
     // The page has a heading of its own.
     let title_lines = finding.message.trim_end().lines().count().max(1);
@@ -32,7 +38,7 @@ pub fn describe(finding: &Finding, found: Option<[usize; 2]>, renderer: &Rendere
         "kernel": finding.kernel.as_ref().and_then(|it| it.name.as_deref().map(plain)),
         "was_refused": finding.status.is_some_and(|it| !it.is_success()),
         "ended_the_run": !finding.last_calls.is_empty(),
-        "is_marked": finding.mark.is_some(),
+        "is_marked": is_marked,
         "found": found,
         "saving": finding.saving,
         "body": pieces(body),

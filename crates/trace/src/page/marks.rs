@@ -27,6 +27,11 @@ impl Marks {
         }
     }
 
+    /// What is found outside any call has a mark that the trace lacks.
+    pub fn knows(&self, mark: u64) -> bool {
+        self.calls.contains_key(&mark)
+    }
+
     pub fn number(&mut self, span: &mut Span) {
         let count = &mut self.counts[usize::from(span.is_device_work)];
         *count += 1;

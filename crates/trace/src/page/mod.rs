@@ -83,8 +83,9 @@ impl HtmlPage {
         let spans = self.timeline.spans();
         let marked = self.timeline.marks.locate(spans);
         let describe = |it: &Finding| {
-            let found = it.mark.and_then(|mark| marked.get(&mark).copied());
-            findings::describe(it, found, &renderer)
+            let mark = it.mark.filter(|it| self.timeline.marks.knows(*it));
+            let found = mark.and_then(|mark| marked.get(&mark).copied());
+            findings::describe(it, mark.is_some(), found, &renderer)
         };
         let mut notes = [tables.notes(), self.timeline.notes()].concat();
         notes.extend((report.findings.len() > findings::MOST).then(|| {

@@ -47,7 +47,7 @@ function idleTime(device, range) {
 function usage(range, name) {
   const ranked = devices.map((it) => [it, it.busyWithin(range)]).sort((a, b) => b[1] - a[1]);
   const lines = ranked.slice(0, MOST_DEVICES_LISTED).map(([it]) =>
-    element("div", {}, styled("strong", `Busy ${busyShare(it, range)}`), ` of ${name}; ${idleTime(it, range)} `, styled("faint", `on ${it.name}`)));
+    element("div", {}, styled("strong", `Device busy ${busyShare(it, range)}`), ` of ${name}; ${idleTime(it, range)} `, styled("faint", `on ${it.name}`)));
   const rest = devices.length - lines.length;
   return rest > 0 ? [...lines, element("div", { className: "faint" }, `and ${counted(rest, "more device")}`)] : lines;
 }

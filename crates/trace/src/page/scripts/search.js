@@ -29,7 +29,8 @@ function highlight(text, test, testWords) {
 }
 
 function tallyOf(found) {
-  const parts = ["call", "command"].filter((noun) => found[noun] > 0).map((noun) => counted(found[noun], noun));
+  const command = devices.some((it) => it.undrawn_commands > 0) ? "timed command" : "command";
+  const parts = [[found.call, "call"], [found.command, command]].filter(([count]) => count > 0).map((it) => counted(...it));
   const unsure = found.unsure > 0 ? `; ${number(found.unsure)} more in blocks may match` : "";
   const partial = run.timeline.is_searchable ? "" : "; the page lacks some (see below)";
   return `${parts.join(", ") || "none found"}${unsure}${partial}`;

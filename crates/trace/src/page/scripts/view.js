@@ -118,21 +118,28 @@ function instant(time, step) {
   return `${(time / factor).toFixed(digits)} ${unit}`;
 }
 
-painters.push(function paintAxis() {
-  const pen = surface(byId("axis"));
-  const { times, step } = gridTimes();
-  paintGrid(pen, 24);
-  for (const time of times) {
-    const label = instant(time, step);
-    if (xOf(time) + pen.measureText(label).width < view.width - 10) write(pen, "faint", label, xOf(time) + 5, 13);
-  }
-  paintStretch(pen, 24);
+/** The text, the left edge and the width of the tag with the measured length, if that is in view. */
+function lengthTag(pen) {
   const { from, to } = view.stretch ?? {};
-  if (!(from < view.to && to > view.from)) return;
+  if (!(from < view.to && to > view.from)) return null;
   const text = duration(to - from);
   const width = pen.measureText(text).width + 12;
   const middle = xOf((Math.max(from, view.from) + Math.min(to, view.to)) / 2);
-  const x = clamp(middle - width / 2, 0, view.width - width);
-  box(pen, "stretch", x, 3, width, 19);
-  write(pen, "card", text, x + 6, 13, width);
+  return { text, x: clamp(middle - width / 2, 0, view.width - width), width };
+}
+
+painters.push(function paintAxis() {
+  const pen = surface(byId("axis"));
+  const [{ times, step }, tag] = [gridTimes(), lengthTag(pen)];
+  paintGrid(pen, 24);
+  for (const time of times) {
+    const [label, left] = [instant(time, step), xOf(time) + 5];
+    const right = left + pen.measureText(label).width;
+    const isCovered = tag && left < tag.x + tag.width && right > tag.x;
+    if (right < view.width - 5 && !isCovered) write(pen, "faint", label, left, 13);
+  }
+  paintStretch(pen, 24);
+  if (!tag) return;
+  box(pen, "stretch", tag.x, 3, tag.width, 19);
+  write(pen, "card", tag.text, tag.x + 6, 13, tag.width);
 });

@@ -25,6 +25,21 @@ fn a_stretch_past_the_end_is_refused_and_one_without_calls_says_so() {
 }
 
 #[test]
+fn a_stretch_of_a_cut_trace_claims_no_totals_of_the_run() {
+    let (bench, bytes) = (Bench::new(), std::fs::read(STORED).unwrap());
+    bench.write("app.trace", &bytes[..bytes.len() / 2]);
+    let seen = bench.in_browser_of(
+        "app.trace",
+        "--from 0.001",
+        r##"return [textOf("#facts dl:first-of-type dt"), textOf("#facts dd")[0], textOf("#summary"), byId("cut").hidden];"##,
+    );
+    assert_eq!(
+        seen,
+        json!([["Findings", "Time until the cut"], "unknown", [], false])
+    );
+}
+
+#[test]
 fn memory_is_ranked_by_what_was_held_at_the_peak_and_agrees_with_the_terminal() {
     let bench = Bench::new();
     let file = format!("{}pool.c", "a_folder_with_a_long_name/".repeat(6));

@@ -62,6 +62,22 @@ fn a_trace_without_marks_offers_the_calls_from_the_line_and_selects_none() {
 }
 
 #[test]
+fn a_finding_from_outside_any_call_does_not_pretend_to_know_its_call() {
+    let bench = Bench::of(
+        "cl_mem buffer = ints(64);
+        char *blocks[] = {malloc(256), malloc(256)};
+        TIMES(2) clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 256, blocks[i], HELD);
+        free(blocks[1]);
+        exit(0);",
+    );
+    let seen = bench.traced("").in_browser(
+        r##"return [follow("host-memory-freed"), view.selected, ...textOf("#remark")];"##,
+    );
+    let remark = "error[host-memory-freed] The trace does not say at which call it was found. Marked are the calls from its line that it may be about: 2 calls.";
+    assert_eq!(seen, json!(["Show the calls from its line", null, remark]));
+}
+
+#[test]
 fn the_page_of_a_report_names_its_program_and_has_the_summary_and_no_backticks() {
     let bench = Bench::of(r#"clSetKernelArg(build_kernel(FILL, "fill"), 1, 8, host);"#);
     let said = bench

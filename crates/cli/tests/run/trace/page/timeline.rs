@@ -83,7 +83,7 @@ fn a_queue_is_drawn_as_full_as_it_is_busy() {
     let seen = Bench::of(MOSTLY_IDLE).traced("").in_browser(
         r##"press("Device work");
         const [drawn, busy] = [solidShare(commands[0].track), sum(commands, "busy") / (view.to - view.from)];
-        return [drawn > 0, drawn < busy + 0.2, textOf("#usage .strong")[0] === `Busy ${percent(busy)}`];"##,
+        return [drawn > 0, drawn < busy + 0.2, textOf("#usage .strong")[0] === `Device busy ${percent(busy)}`];"##,
     );
     assert_eq!(seen, json!([true, true, true]));
 }
@@ -94,12 +94,14 @@ fn idle_time_is_not_claimed_where_commands_went_untimed() {
     let seen = bench.traced("--time-commands sampled").in_browser(
         r##"const usage = byId("usage").innerText;
         measure(gapAt(commands[0].track, 0));
-        return [usage, byId("headline").innerText];"##,
+        return [usage, byId("headline").innerText, countOf("WriteBuffer")];"##,
     );
-    let [usage, gap] = [0, 1].map(|it| seen[it].as_str().unwrap());
-    usage.has("Busy at least");
+    let [usage, gap, count] = [0, 1, 2].map(|it| seen[it].as_str().unwrap());
+    usage.has("Device busy at least");
     usage.has("idle time is not known");
     gap.has("queue#1 runs no timed command");
+    count.has("20,000 calls, ");
+    count.has(" timed commands");
 }
 
 #[test]
