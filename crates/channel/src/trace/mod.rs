@@ -6,8 +6,7 @@
 pub mod pointee;
 pub mod record;
 
-use crate::{PlacedStack, ProcessId};
-use clwhy_model::FindingId;
+use crate::PlacedStack;
 use clwhy_sys::clock::Clock;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -42,11 +41,6 @@ pub fn work_items(global_size: [u64; 3]) -> u64 {
 /// Launches of one kernel are of one kind if this is the same for their numbers of work-items.
 pub fn size_class(work_items: u64) -> u32 {
     work_items.leading_zeros() / 2
-}
-
-/// What a finding and the [`record::FOUND`] of its call have in common.
-pub fn mark_of(process: ProcessId, finding: FindingId) -> u64 {
-    process.0 << 32 | finding.0
 }
 
 /// What the clwhy process must act on before it stores the records that follow.
