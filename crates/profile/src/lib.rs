@@ -14,6 +14,6 @@ mod study;
 mod timeline;
 mod transfers;
 
-pub use lab::{Lab, Sample, Workbench};
+pub use lab::{Lab, Sample, TrialLimits, Workbench};
 pub use rules::PAGES;
 pub use study::Study;

@@ -1,12 +1,13 @@
 //! Saves the launches that the probes hand over for a profile, and makes the profile after the run.
 
-use crate::triage;
+use crate::{output, triage};
 use anyhow::{Context, ensure};
 use clwhy_capture::{Plan, ProgramFiles, Subject};
 use clwhy_channel::controls::{CaptureMessage, CaptureReply};
 use clwhy_launch::saving::LaunchToSave;
-use clwhy_profile::{Lab, Sample, Study};
+use clwhy_profile::{Lab, Sample, Study, TrialLimits};
 use clwhy_report::{Finding, Profile};
+use clwhy_sys::signals::Signals;
 use clwhy_trace::Playback;
 use clwhy_trace::file::Reader;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -14,12 +15,15 @@ use std::fs::{self, File};
 use std::hash::BuildHasher;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::Once;
+use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 /// In bytes: of one saved launch, and of all.
 const LARGEST_SAMPLE: u64 = 1 << 30;
 const ROOM: u64 = 4 << 30;
+/// After this, the user is told why clwhy has not ended.
+const SILENCE: Duration = Duration::from_secs(3);
 
 pub struct Profiler {
     scratch: TempDir,
@@ -125,14 +129,22 @@ impl Profiler {
     }
 
     /// Once the trace has all its calls.
-    pub(crate) fn conclude(self) -> anyhow::Result<(Profile, Vec<Finding>)> {
+    pub(crate) fn conclude(self, signals: Signals) -> anyhow::Result<(Profile, Vec<Finding>)> {
+        let (start, notice) = (Instant::now(), Once::new());
+        let is_interrupted = move || {
+            if start.elapsed() > SILENCE {
+                notice.call_once(|| {
+                    output::say("trying changes on the device; Ctrl-C skips the rest")
+                });
+            }
+            signals.arrive_within(Duration::ZERO)
+        };
+        let limits = TrialLimits {
+            time: self.trial_time,
+            is_interrupted: Box::new(is_interrupted),
+        };
         let front_end = crate::front_end::cached();
-        let mut study = Study::with(Lab::open(
-            self.samples,
-            self.unsaved,
-            front_end,
-            self.trial_time,
-        ));
+        let mut study = Study::with(Lab::open(self.samples, self.unsaved, front_end, limits));
         let mut reader = Reader::open(BufReader::new(File::open(&self.trace)?))?;
         let mut playback = Playback::default();
         while let Some(chunk) = reader.next_chunk()? {

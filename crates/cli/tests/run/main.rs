@@ -29,6 +29,7 @@ mod messages;
 mod newer_drivers;
 mod oom;
 mod order;
+mod profile;
 mod rehearsal;
 mod rules;
 mod scale;

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// To add a kind, implement this and list it in `commands::driver_job`.
 pub trait Service: Default {
@@ -62,8 +62,14 @@ impl<S: Service> Server<S> {
         Ok(Self { child, replies })
     }
 
-    /// After an error it is of no more use.
-    pub fn ask(&mut self, request: &S::Request, time_limit: Duration) -> Result<S::Reply, Stop> {
+    /// After an error it is of no more use. Once `gives_up` says so, the child is killed.
+    pub fn ask(
+        &mut self,
+        request: &S::Request,
+        time_limit: Duration,
+        gives_up: &dyn Fn() -> bool,
+    ) -> Result<S::Reply, Stop> {
+        const POLL: Duration = Duration::from_millis(50);
         if let Some((input, line)) = self
             .child
             .stdin
@@ -73,16 +79,21 @@ impl<S: Service> Server<S> {
             // A child that is gone shows below.
             _ = writeln!(input, "{line}");
         }
-        self.replies
-            .recv_timeout(time_limit)
-            .map_err(|error| match error {
-                RecvTimeoutError::Timeout => Stop::Hang(time_limit),
-                RecvTimeoutError::Disconnected => match self.child.wait().map(Exit::from) {
-                    Ok(Exit::Signal(signal)) => Stop::Signal(signal),
-                    Ok(Exit::Code(code)) => Stop::Exit(code.into()),
-                    Err(_) => Stop::Exit(-1),
-                },
-            })
+        let start = Instant::now();
+        loop {
+            match self.replies.recv_timeout(POLL) {
+                Ok(reply) => return Ok(reply),
+                Err(RecvTimeoutError::Disconnected) => break,
+                Err(_) if start.elapsed() > time_limit => return Err(Stop::Hang(time_limit)),
+                Err(_) if gives_up() => _ = self.child.kill(),
+                Err(_) => {}
+            }
+        }
+        Err(match self.child.wait().map(Exit::from) {
+            Ok(Exit::Signal(signal)) => Stop::Signal(signal),
+            Ok(Exit::Code(code)) => Stop::Exit(code.into()),
+            Err(_) => Stop::Exit(-1),
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod certainty;
 mod common;
+mod examinations;
 mod footprints;
 mod languages;
 mod limits;

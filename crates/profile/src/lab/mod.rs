@@ -27,6 +27,12 @@ pub struct Sample {
     pub folder: PathBuf,
 }
 
+pub struct TrialLimits {
+    pub time: Duration,
+    /// Asked again and again while a trial runs: whether the user wants no more.
+    pub is_interrupted: Box<dyn Fn() -> bool>,
+}
+
 /// The default one has no device, and answers nothing.
 #[derive(Default)]
 pub struct Lab {
@@ -35,7 +41,7 @@ pub struct Lab {
     unsaved: FxHashMap<String, String>,
     front_end: Option<FrontEnd>,
     examinations: FxHashMap<usize, Option<Rc<Examination>>>,
-    time_left: Option<Duration>,
+    limits: Option<TrialLimits>,
     server: Option<Server<Workbench>>,
     /// By request.
     answers: FxHashMap<String, Result<serde_json::Value, String>>,
@@ -46,19 +52,19 @@ impl Lab {
         samples: Vec<Sample>,
         unsaved: FxHashMap<String, String>,
         front_end: Option<FrontEnd>,
-        time: Duration,
+        limits: TrialLimits,
     ) -> Self {
         Self {
             samples,
             unsaved,
             front_end,
-            time_left: Some(time),
+            limits: Some(limits),
             ..Self::default()
         }
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        self.time_left.is_some()
+        self.limits.is_some()
     }
 
     pub(crate) fn why_unsaved(&self, kernel: &str) -> String {
@@ -91,18 +97,18 @@ impl Lab {
         request: &Request,
         launch_time: Duration,
     ) -> Result<serde_json::Value, String> {
-        let left = self.time_left.filter(|it| *it > launch_time * 4);
-        let left = left.ok_or("the time for trials is used up; --trial-time gives more")?;
+        let limits = self.limits.as_mut().filter(|it| it.time > launch_time * 4);
+        let limits = limits.ok_or("the trials were stopped, or have used up their --trial-time")?;
         let start = Instant::now();
         let server = self.server.take().map_or_else(Server::start, Ok);
         let mut server = server.map_err(|it| format!("no process could be started: {it}"))?;
-        let reply = server.ask(request, (PATIENCE + launch_time * 64).min(left));
-        let is_stopped = matches!(reply, Err(Stop::Signal(it)) if !signals::is_crash(it));
-        self.time_left = Some(if is_stopped {
-            Duration::ZERO
-        } else {
-            left.saturating_sub(start.elapsed())
-        });
+        let time_limit = (PATIENCE + launch_time * 64).min(limits.time);
+        let reply = server.ask(request, time_limit, &limits.is_interrupted);
+        limits.time = limits.time.saturating_sub(start.elapsed());
+        if matches!(reply, Err(Stop::Signal(it)) if !signals::is_crash(it)) {
+            limits.time = Duration::ZERO;
+            return Err("the trials were stopped".into());
+        }
         let reply = reply.map_err(|stop| format!("the driver {stop}"))?;
         // A failure may have left the context unusable.
         self.server = reply.is_ok().then_some(server);

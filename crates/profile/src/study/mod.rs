@@ -148,6 +148,12 @@ impl Study {
         notes.extend((!self.lab.is_open() && books.commands > 0).then(|| {
             "`clwhy profile` would also compare the data of transfers, and try changes on the device".into()
         }));
+        let findings = advice::findings(pieces, books.duration);
+        notes.extend(
+            findings
+                .is_empty()
+                .then(|| "clwhy knows of no change that would save a tenth of the run".into()),
+        );
         let profile = Profile {
             duration: books.duration,
             own_time: books.own,
@@ -155,6 +161,6 @@ impl Study {
             hot_kernels: kernels.hot,
             notes,
         };
-        (profile, advice::findings(pieces, books.duration))
+        (profile, findings)
     }
 }

@@ -28,7 +28,7 @@ pub fn of(finding: &Finding, snippets: &Snippets, places: &FrameNames) -> Vec<Me
     let notes = notes.chain(snippets.remarks.iter().cloned());
 
     let mut aftermath = Vec::new();
-    if finding.count > 1 {
+    if finding.count > 1 && finding.saving.is_none() {
         aftermath.push(format!("this happened {} times", finding.count));
     }
     let followers = finding.followers.iter();

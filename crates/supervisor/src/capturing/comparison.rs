@@ -83,7 +83,7 @@ impl Comparison {
                     ));
                 }
             };
-            let reply = server.ask(&request, TIME_LIMIT);
+            let reply = server.ask(&request, TIME_LIMIT, &|| false);
             // A failure may have left the device's context unusable.
             self.server = matches!(
                 reply,

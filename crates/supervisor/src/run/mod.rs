@@ -187,7 +187,7 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
         0 if session.controller.has_failed() => OWN_FAILURE,
         status => status,
     };
-    Ok((session.finish(exit, &command[0]), status))
+    Ok((session.finish(exit, &command[0], signals), status))
 }
 
 /// Says so, and returns the status that a shell would give.

@@ -149,7 +149,7 @@ impl Signals {
     /// Whether one came that is meant to end the run.
     pub fn arrive_within(self, limit: Duration) -> bool {
         let signal = self.next(Some(limit)).map_or(0, |it| it.si_signo);
-        ENDED_BY_INTERRUPT.store(signal == libc::SIGINT, Relaxed);
+        ENDED_BY_INTERRUPT.fetch_or(signal == libc::SIGINT, Relaxed);
         FORWARDED.contains(&signal)
     }
 

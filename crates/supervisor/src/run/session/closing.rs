@@ -2,7 +2,6 @@
 
 use super::Session;
 use crate::output;
-use crate::profiling::Profiler;
 use crate::run::ending::{self, RunFacts};
 use crate::run::kernels::Summary;
 use crate::run::process::Process;
@@ -10,7 +9,7 @@ use crate::run::silence;
 use clwhy_channel::ProcessId;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_report::Report;
-use clwhy_sys::signals::{self, Exit};
+use clwhy_sys::signals::{self, Exit, Signals};
 use std::ffi::OsStr;
 
 impl Session {
@@ -42,7 +41,7 @@ impl Session {
         self.watches.forget(id);
     }
 
-    pub fn finish(mut self, exit: Exit, program: &OsStr) -> Report {
+    pub fn finish(mut self, exit: Exit, program: &OsStr, signals: Signals) -> Report {
         let has_failed = exit.status() != 0;
         let epilogues = self.explain_endings(exit);
         for id in Vec::from_iter(self.processes.keys().copied()) {
@@ -68,7 +67,11 @@ impl Session {
             epilogue.conclude(&mut findings, &mut printer);
         }
         let calls = self.completeness.calls;
-        let profile = match self.profiler.filter(|_| calls > 0).map(Profiler::conclude) {
+        let profile = match self
+            .profiler
+            .filter(|_| calls > 0)
+            .map(|it| it.conclude(signals))
+        {
             Some(Ok((profile, advice))) => {
                 printer.show_profile(&profile, &mut findings, advice);
                 Some(profile)
