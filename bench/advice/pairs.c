@@ -112,7 +112,7 @@ static void buffers_anew(void) {
 
 static void queues_anew(void) {
     cl_kernel kernel = with(kernel_of(STEP, ""), filled(4096), filled(4096));
-    ROUNDS(20000, 4000) {
+    ROUNDS(20000, 60000) {
         if (!followed) {
             MUST(clReleaseCommandQueue(queue));
             queue = clCreateCommandQueue(context, device, 0, NULL);
@@ -234,10 +234,10 @@ static void row_for_each(void) {
     const char *source = "kernel void add_up(global const float *in, global float *out) {\n"
                          "    int i = get_global_id(0);\n"
                          "    float sum = 0;\n"
-                         "    for (int j = 0; j < 256; j++) sum += in[INTERLEAVED ? j * 262144 + i : i * 256 + j];\n"
+                         "    for (int j = 0; j < 256; j++) sum += in[INDEX];\n"
                          "    out[i] = sum;\n"
                          "}\n";
-    cl_kernel kernel = with(kernel_of(source, PICK("-DINTERLEAVED=0", "-DINTERLEAVED=1")), filled(256 * MIB), filled(MIB));
+    cl_kernel kernel = with(kernel_of(source, PICK("-DINDEX=i*256+j", "-DINDEX=j*262144+i")), filled(256 * MIB), filled(MIB));
     ROUNDS(2, 4000) LAUNCH(kernel, 1, SIZES(262144), NULL);
 }
 

@@ -10,12 +10,20 @@ fn examine(body: &str) -> Examination {
         "kernel void k(global float *a, global float *b) {{\nint x = get_global_id(0), y = get_global_id(1);\n{body}\n}}"
     );
     let buffer = |handle| KernelArgument {
-        memory: Some(MemoryView { size: 4 << 16, ..MemoryView::default() }),
+        memory: Some(MemoryView {
+            size: 4 << 16,
+            ..MemoryView::default()
+        }),
         ..Passed::Object(clwhy_api::Handle(handle)).into()
     };
     let launch = Launch {
         kernel: "k".into(),
-        range: NdRange { dimensions: 2, offset: [0; 3], global: [128, 32, 1], local: Some([8, 4, 1]) },
+        range: NdRange {
+            dimensions: 2,
+            offset: [0; 3],
+            global: [128, 32, 1],
+            local: Some([8, 4, 1]),
+        },
         arguments: vec![buffer(1), buffer(2)],
         ..Launch::default()
     };
@@ -29,7 +37,11 @@ fn changes(body: &str) -> Vec<String> {
         SourceChange::Interleaved(it, _) => format!("transpose {} by {}", it.parameter, it.step),
         SourceChange::ShrunkArray { name, bytes } => format!("shrink {name} of {bytes}"),
     };
-    examine(body).experiments.iter().map(|it| name(&it.change)).collect()
+    examine(body)
+        .experiments
+        .iter()
+        .map(|it| name(&it.change))
+        .collect()
 }
 
 #[test]
@@ -47,15 +59,27 @@ fn each_byte_counts_once_each_way_and_an_index_from_memory_leaves_it_unknown() {
 
 #[test]
 fn a_stride_suggests_a_swap_where_the_other_dimension_is_dense() {
-    assert_eq!(changes("b[x * 32 + y] = 0;"), ["swap for b by 128", "transpose b by 128"]);
-    assert_eq!(changes("for (int j = 0; j < 16; j++) b[x] += a[(y * 128 + x) * 16 + j];"), ["transpose a by 64"]);
-    assert_eq!(changes("b[y * 128 + x] = a[y * 128 + x + 1] + a[y];"), [""; 0]);
+    assert_eq!(
+        changes("b[x * 32 + y] = 0;"),
+        ["swap for b by 128", "transpose b by 128"]
+    );
+    assert_eq!(
+        changes("for (int j = 0; j < 16; j++) b[x] += a[(y * 128 + x) * 16 + j];"),
+        ["transpose a by 64"]
+    );
+    assert_eq!(
+        changes("b[y * 128 + x] = a[y * 128 + x + 1] + a[y];"),
+        [""; 0]
+    );
 }
 
 #[test]
 fn a_double_is_an_accident_only_where_it_computes_and_is_never_named() {
     assert_eq!(changes("b[x] = a[x] * 0.5 + 1e3;"), ["2 literals"]);
-    assert_eq!(changes("float half_of = 0.5; b[x] = a[x] * half_of;"), [""; 0]);
+    assert_eq!(
+        changes("float half_of = 0.5; b[x] = a[x] * half_of;"),
+        [""; 0]
+    );
     assert_eq!(changes("double sum = a[x] * 0.1; b[x] = sum;"), [""; 0]);
 }
 
@@ -64,8 +88,16 @@ fn an_array_is_shrunk_unless_its_values_decide_how_long_a_loop_runs() {
     let filled = "float kept[64]; for (int j = 0; j < 64; j++) kept[j] = a[j];";
     let summed = format!("{filled} b[x] = kept[y + 1];");
     assert_eq!(changes(&summed), ["shrink kept of 256"]);
-    assert!(examine(&summed).experiments[0].source.text.contains("kept[(y + 1) & 1]"));
-    assert_eq!(changes(&format!("{filled} while (kept[y] > 0) y++; b[x] = y;")), [""; 0]);
+    assert!(
+        examine(&summed).experiments[0]
+            .source
+            .text
+            .contains("kept[(y + 1) & 1]")
+    );
+    assert_eq!(
+        changes(&format!("{filled} while (kept[y] > 0) y++; b[x] = y;")),
+        [""; 0]
+    );
 }
 
 #[test]

@@ -156,6 +156,12 @@ impl Values {
         match divisor.high - 1 {
             _ if divisor.low <= 0 => Self::ANY,
             _ if self.low >= 0 && self.high < divisor.low => self,
+            _ if divisor.step == 0
+                && self.low >= 0
+                && self.low / divisor.low == self.high / divisor.low =>
+            {
+                self.plus(Self::only(self.low % divisor.low - self.low))
+            }
             most => Self::between(self.low.clamp(-most, 0), self.high.clamp(0, most)),
         }
     }

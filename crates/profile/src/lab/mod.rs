@@ -2,7 +2,7 @@
 
 mod workbench;
 
-pub use workbench::Workbench;
+pub use workbench::{Latency, Workbench};
 
 use clwhy_capture::trial::{Comparison, KernelLimits, Variant};
 use clwhy_device::driver::{Server, Stop};
@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
-use workbench::{Allocation, Latency, Request, Task, TransferTimes};
+use workbench::{Allocation, Request, Task, TransferTimes};
 
 /// For one task, besides the time of its launches. It may have to build a large program.
 const PATIENCE: Duration = Duration::from_secs(30);

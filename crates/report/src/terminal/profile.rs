@@ -32,7 +32,7 @@ fn describe(line: &ProfileLine, places: &FrameNames) -> String {
 
 fn traffic(kernel: &HotKernel) -> String {
     let head = format!(
-        "`{}` takes {} for {} work-items",
+        "`{}` takes {} for a global size of {}",
         plain(&clipped(&kernel.name, WIDEST_NAME)),
         duration(kernel.time),
         shape(&kernel.global_size)
@@ -52,7 +52,7 @@ fn traffic(kernel: &HotKernel) -> String {
         format!(", {share:.0}% of the {device} measured on the device{cached}")
     });
     let (rate, comparison) = (bandwidth(rate), comparison.unwrap_or_default());
-    format!("{head} and moves up to {size}: {rate}{comparison}")
+    format!("{head}, and moves up to {size}: {rate}{comparison}")
 }
 
 pub fn render(profile: &Profile, places: &FrameNames) -> String {

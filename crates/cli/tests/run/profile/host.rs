@@ -22,10 +22,14 @@ fn small_transfers_count_if_the_host_waits_for_each_by_either_means() {
     let program = Program::of(
         "cl_mem values = ints(1024);
         REPEAT { TIMES(64) { clEnqueueReadBuffer(queue, values, CL_FALSE, 16 * i, 16, host + 16 * i, NO_EVENTS); if (WRONG) clFinish(queue); }
-            if (WRONG) TIMES(64) put(values, 8 * i, 8); else usleep(20000), clFinish(queue); }",
+            if (WRONG) TIMES(64) ++*(long *)host, put(values, 8 * i, 8); else usleep(20000), clFinish(queue); }",
     );
     let run = program.slow();
-    run.stderr.has_all(&["of 16 bytes in the mean", "of 8 bytes in the mean", "move them in one transfer"]);
+    run.stderr.has_all(&[
+        "of 16 bytes in the mean",
+        "of 8 bytes in the mean",
+        "move them in one transfer",
+    ]);
     assert_eq!(run.first("small-transfers").cause, clwhy_report::Cause::Bug);
     program.assert_near_miss_lacks("small-transfers");
 }
@@ -40,7 +44,10 @@ fn an_upload_is_unchanged_only_if_every_byte_is() {
     );
     let run = program.slow();
     let advice = run.first("unchanged-upload");
-    advice.says(&["the same 33554432 bytes (32.0 MiB) again 59 times", "nothing on the device has changed them"]);
+    advice.says(&[
+        "the same 33554432 bytes (32.0 MiB) again 59 times",
+        "nothing on the device has changed them",
+    ]);
     assert_eq!(advice.line(), 5);
     program.assert_near_miss_lacks("unchanged-upload");
 }
@@ -54,7 +61,9 @@ fn an_upload_that_restores_what_a_kernel_or_a_fill_has_changed_is_not_called_nee
     );
     for is_launch in [true, false] {
         let run = program.command(is_launch, "").run();
-        run.stderr.has("clEnqueueWriteBuffer at main.c:4").lacks("nothing on the device has changed");
+        run.stderr
+            .has("clEnqueueWriteBuffer at main.c:4")
+            .lacks("nothing on the device has changed");
     }
 }
 
@@ -70,9 +79,17 @@ fn data_that_comes_back_only_to_be_sent_again_is_told_with_both_lines() {
     let run = program.slow();
     let advice = run.first("round-trip");
     advice.says(&["unchanged, 40 times", "clEnqueueCopyBuffer"]);
-    assert_eq!((advice.line(), advice.related[0].stack[0].line), (6, Some(4)));
+    assert_eq!(
+        (advice.line(), advice.related[0].stack[0].line),
+        (6, Some(4))
+    );
     program.assert_near_miss_lacks("round-trip");
 }
+
+const SLOW_TO_WAKE: &str = r#"#include "layer.h"
+static cl_int finish(cl_command_queue queue) { cl_int status = below->clFinish(queue); usleep(2000); return status; }
+static void hook(void) { table.clFinish = finish; }
+"#;
 
 #[test]
 fn a_wait_after_each_launch_is_needless_unless_the_host_shares_the_memory() {
@@ -81,12 +98,14 @@ fn a_wait_after_each_launch_is_needless_unless_the_host_shares_the_memory() {
         REPEAT { enqueue(kernel, 64, 64);
             clFinish(queue); }",
     );
-    // Without trials, which a busy machine can make show no gain.
-    let run = program.command(true, "--trial-time 0").run();
+    let run = program.on(SLOW_TO_WAKE, true);
     let advice = run.first("needless-wait");
     advice.says(&["waits after each command"]);
     assert_eq!(advice.line(), 4);
-    program.assert_near_miss_lacks("needless-wait");
+    let run = program.on(SLOW_TO_WAKE, false);
+    run.stderr
+        .has("clFinish at main.c:4")
+        .lacks("needless-wait");
 }
 
 #[test]
@@ -116,7 +135,10 @@ fn host_and_device_that_take_turns_could_overlap_unless_results_flow_back() {
     let mut command = program.command(true, "");
     let run = command.env("POCL_MAX_PTHREAD_COUNT", "4").run();
     let advice = run.first("idle-device");
-    assert_eq!(advice.related[0].call.as_deref(), Some("clEnqueueReadBuffer"));
+    assert_eq!(
+        advice.related[0].call.as_deref(),
+        Some("clEnqueueReadBuffer")
+    );
     advice.says(&["with the device idle", "likely overlap"]);
     program.assert_near_miss_lacks("idle-device");
 }
@@ -144,11 +166,12 @@ fn pageable_memory_is_told_only_on_a_device_that_is_faster_with_pinned() {
         "cl_mem in = BUFFER(MIB); long *data = WRONG ? calloc(1, MIB) : (void *)map(queue, new_buffer(CL_MEM_ALLOC_HOST_PTR, MIB, NULL), CL_MAP_WRITE, 0, MIB);
         REPEAT { *data = rounds; SEND(in, MIB, data); }",
     );
-    let layer = program.0.library(program.0.write("bus.c", SLOW_BUS), "");
-    let on_gpu = |is_slow| program.command(is_slow, "").env("OPENCL_LAYERS", &layer).run();
-    let run = on_gpu(true);
-    run.first("pageable-transfer").says(&["1048576 bytes (1.0 MiB) from pageable", "CL_MEM_ALLOC_HOST_PTR"]);
-    for run in [on_gpu(false), program.slow()] {
+    let run = program.on(SLOW_BUS, true);
+    run.first("pageable-transfer").says(&[
+        "1048576 bytes (1.0 MiB) from pageable",
+        "CL_MEM_ALLOC_HOST_PTR",
+    ]);
+    for run in [program.on(SLOW_BUS, false), program.slow()] {
         run.stderr.has("clEnqueueWriteBuffer at").lacks("pageable");
     }
 }

@@ -37,10 +37,24 @@ impl Program {
     /// The driver has its kernels in its cache by the time that this runs.
     fn command(&self, is_slow: bool, options: &str) -> Command {
         let variables = is_slow.then_some(("WRONG", "1"));
-        self.0.command("./main").envs(variables).env("ONCE", "1").succeed();
+        self.0
+            .command("./main")
+            .envs(variables)
+            .env("ONCE", "1")
+            .succeed();
         let mut command = self.0.tool("profile --json report.json");
         command.envs(variables).words(options).words("-- ./main");
         command
+    }
+
+    /// On a device that this layer imitates.
+    fn on(&self, layer: &str, is_slow: bool) -> Run {
+        let library = self.0.library(self.0.write("device.c", layer), "");
+        let mut command = self.command(is_slow, "");
+        command
+            .env("OPENCL_LAYERS", library)
+            .env("POCL_MAX_PTHREAD_COUNT", "8")
+            .run()
     }
 
     fn slow(&self) -> Run {

@@ -15,11 +15,25 @@ fn the_activities_add_up_to_the_run_and_name_their_lines() {
     assert_eq!((run.status, &*run.stdout), (0, "done\n"));
     let profile = run.report.profile.as_ref().unwrap();
     let sum: u64 = profile.activities.iter().map(|it| it.time).sum();
-    assert!(sum.abs_diff(profile.duration) < profile.duration / 100, "{profile:?}");
-    let idle = profile.activities.iter().find(|it| it.kind == ActivityKind::Idle);
-    let sleep = idle.unwrap().lines.iter().find(|it| it.what == "before clReleaseMemObject");
+    assert!(
+        sum.abs_diff(profile.duration) < profile.duration / 100,
+        "{profile:?}"
+    );
+    let idle = profile
+        .activities
+        .iter()
+        .find(|it| it.kind == ActivityKind::Idle);
+    let sleep = idle
+        .unwrap()
+        .lines
+        .iter()
+        .find(|it| it.what == "before clReleaseMemObject");
     assert!(sleep.unwrap().time >= 290_000_000);
-    run.stderr.has_all(&["Where the run's ", "  transfers\n", "    clEnqueueReadBuffer at main.c:3 ("]);
+    run.stderr.has_all(&[
+        "Where the run's ",
+        "  transfers\n",
+        "    clEnqueueReadBuffer at main.c:3 (",
+    ]);
 }
 
 #[test]
@@ -45,7 +59,12 @@ fn a_plain_run_gives_no_advice_but_the_report_of_its_trace_does() {
     let report = Report::from_json(json.as_bytes()).unwrap();
     let rules = Vec::from_iter(report.alarms().map(|it| &*it.rule));
     assert_eq!(rules, ["small-transfers"]);
-    report.profile.unwrap().notes.concat().has("`clwhy profile` would also");
+    report
+        .profile
+        .unwrap()
+        .notes
+        .concat()
+        .has("`clwhy profile` would also");
 }
 
 #[test]
@@ -68,11 +87,19 @@ fn a_launch_behind_a_user_event_is_not_waited_for_and_faults_are_still_found() {
         SAY(element(out, 1) != 0); clEnqueueReadBuffer(queue, out, CL_TRUE, 0, 4096, host, NO_EVENTS);",
     );
     let run = program.slow();
-    assert_eq!((run.status, &*run.stdout, run.rules()), (1, "1 ", vec!["buffer-range"]));
+    assert_eq!(
+        (run.status, &*run.stdout, run.rules()),
+        (1, "1 ", vec!["buffer-range"])
+    );
 }
 
 #[test]
 fn a_program_without_calls_gets_a_warning_and_no_profile() {
-    let run = Bench::new().tool("profile --json report.json -- true").run();
-    assert_eq!((run.rules(), run.report.profile.is_some()), (vec!["no-calls"], false));
+    let run = Bench::new()
+        .tool("profile --json report.json -- true")
+        .run();
+    assert_eq!(
+        (run.rules(), run.report.profile.is_some()),
+        (vec!["no-calls"], false)
+    );
 }

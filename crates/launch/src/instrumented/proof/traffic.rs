@@ -74,12 +74,20 @@ impl InstrumentedKernel {
         self.buffer_claims(launch).map(stride).collect()
     }
 
-    /// The most bytes of its buffers that the launch reads, and those that it writes, together.
+    /// The most bytes of its buffers and images that the launch reads, and those that it writes, together.
     /// None if an address depends on data. `sites` are the program's.
     pub fn moved_bytes(&self, launch: &Launch, sites: &[CheckSite]) -> Option<u64> {
-        let mut arguments = self.bound_arguments(launch);
-        let has_image = arguments.any(|it| matches!(it.1, BoundArgument::Image(_)));
-        (self.proof.has_all_accesses && !has_image).then_some(())?;
+        /// Up to so many pixels for each work-item, an image is taken to be used whole.
+        const MOST_PIXELS: u64 = 16;
+        self.proof.has_all_accesses.then_some(())?;
+        let images = self.bound_arguments(launch).map(|(_, given)| match given {
+            BoundArgument::Image(it) => {
+                let pixels = it.bytes() / it.pixel_size.max(1);
+                (pixels / MOST_PIXELS <= launch.range.work_items()).then(|| i128::from(it.bytes()))
+            }
+            _ => Some(0),
+        });
+        let images: i128 = images.sum::<Option<_>>()?;
         let values = self.evaluate(launch, |query, axis| query.answers(&launch.range, axis));
         let counts = self.proof.value_counts(&launch.range, &values);
         // By argument and direction: the first byte, the end, and the sum over the accesses.
@@ -103,6 +111,6 @@ impl InstrumentedKernel {
         let all = extents
             .into_values()
             .map(|(start, end, sum)| (end - start).clamp(0, sum));
-        all.sum::<i128>().try_into().ok()
+        (images + all.sum::<i128>()).try_into().ok()
     }
 }

@@ -11,6 +11,10 @@ pub mod unchanged_upload;
 
 use super::prelude::*;
 
+/// In nanoseconds: from the host to a device and back. What takes longer has likely waited for a
+/// processor that other programs kept busy.
+const LONGEST_LATENCY: u64 = 200_000;
+
 trait Habit {
     fn watch(&mut self, seen: &Seen, timeline: &mut Timeline);
     fn advise(&self, evidence: &mut Evidence) -> Vec<Advice>;

@@ -1,4 +1,5 @@
-use super::Habit;
+use super::{Habit, LONGEST_LATENCY};
+use crate::lab::Latency;
 use crate::lines::{ObjectId, first_object, id_of};
 use crate::rules::prelude::*;
 use crate::timeline::CallKey;
@@ -9,7 +10,7 @@ page! {
     /// The host waits after every few commands, though nothing comes back to it.
     ///
     /// An in-order queue runs its commands one after the other by itself, and each wait leaves the
-    /// device without work until the next command arrives. The estimate is that idle time. Waits for
+    /// device without work until the next command arrives. The estimate is that idle time, less what launches take anyway. Waits for
     /// transfers, for memory that the host shares, and between queues do not count. Only
     /// `clwhy profile` and a trace's report give it.
     "needless-wait", [], ["clFinish", "clWaitForEvents"]
@@ -32,14 +33,18 @@ struct Batch {
     queue: Option<ObjectId>,
     count: u64,
     last: Option<CallKey>,
-    /// That which has ended them, if any has.
-    wait: Option<(LineId, CallKey)>,
+    /// Those of the last.
+    last_queue: Option<ObjectId>,
+    event: Option<ObjectId>,
+    /// The wait for all of them, with its length.
+    wait: Option<(LineId, CallKey, u64)>,
     is_timed: bool,
 }
 
 #[derive(Default)]
 struct Waits {
     commands: u64,
+    length: u64,
     are_timed: bool,
 }
 
@@ -83,7 +88,19 @@ impl Habit for NeedlessWaits {
         }
         let batch = self.threads.entry(seen.thread()).or_default();
         match call.id {
-            clFinish | clWaitForEvents => _ = batch.wait.get_or_insert((seen.line, seen.key)),
+            clFinish | clWaitForEvents => {
+                // One for an earlier command only keeps the host from running far ahead.
+                let mut awaited = call
+                    .rows
+                    .used
+                    .iter()
+                    .map(|it| Some(id_of(call, &it.object)));
+                if awaited.any(|it| it == batch.event || it == batch.last_queue) {
+                    batch
+                        .wait
+                        .get_or_insert((seen.line, seen.key, call.duration()));
+                }
+            }
             clGetEventProfilingInfo => batch.is_timed = true,
             _ => {
                 let is_in_order =
@@ -92,7 +109,7 @@ impl Habit for NeedlessWaits {
                     .map(|it| &**it)
                     .filter(is_in_order)
                     .map(|it| id_of(call, it));
-                if let Some((line, wait)) = batch.wait {
+                if let Some((line, wait, length)) = batch.wait {
                     // Before a blocking transfer, the host would only wait there in its place.
                     if let Some(last) = batch
                         .last
@@ -100,6 +117,7 @@ impl Habit for NeedlessWaits {
                     {
                         let waits = self.waits.charge(timeline, line, wait);
                         waits.commands += batch.count;
+                        waits.length += length;
                         waits.are_timed |= batch.is_timed;
                         self.commands.charge(timeline, line, last);
                     }
@@ -108,6 +126,8 @@ impl Habit for NeedlessWaits {
                 let is_alike = batch.count == 0 || batch.queue == queue;
                 batch.queue = queue.filter(|_| is_alike && stays_on_device(seen));
                 (batch.count, batch.last) = (batch.count + 1, Some(seen.key));
+                batch.last_queue = first_object(call).map(|it| id_of(call, it));
+                batch.event = call.rows.made.first().map(|it| id_of(call, &it.object));
                 if call.blocks() {
                     *batch = Batch::default();
                 }
@@ -122,13 +142,19 @@ impl Habit for NeedlessWaits {
             .all(books)
             .filter(|it| it.1.count >= FEWEST && books.knows_devices());
         let advice = many.filter_map(|(&line, account, waits)| {
-            evidence.matters(account.stalled).then_some(())?;
+            let most = (account.count * LONGEST_LATENCY).min(waits.length);
+            evidence.matters(account.stalled.max(most)).then_some(())?;
             let commands = self.commands.account(books, &line)?;
-            let latency = evidence.lab.latency(evidence.device(line));
             // Commands in a queue do not follow one another at once either.
-            let saving = latency.map_or(account.stalled / 2, |it| {
-                share(account.stalled, it.awaited.saturating_sub(it.queued), it.awaited)
-            });
+            let measured = |it: Latency| {
+                let each = it.awaited.saturating_sub(it.queued);
+                // A driver's times of very short commands can hide the idle time between them.
+                let least = u64::from(self.threads.len() == 1) * (each * account.count).min(most);
+                let stalled = share(account.stalled, each, it.awaited);
+ stalled.min(most.max(2 * each * account.count)).max(least)
+            };
+            let latency = evidence.lab.latency(evidence.device(line));
+            let saving = latency.map_or(account.stalled.min(most) / 2, measured);
             let batch = match waits.commands.div_ceil(account.count) {
                 1 => "each command".into(),
                 count => format!("every {count} commands"),
@@ -138,9 +164,9 @@ impl Habit for NeedlessWaits {
                 counted(account.count, "time")
             ))
             .note(format!(
-                "the last command before it runs for {}, and the device then lies idle for {}",
+                "the last command before it runs for {}, and each wait costs about {} on top",
                 duration(commands.command_time / commands.count.max(1)),
-                duration(account.stalled / account.count)
+                duration(saving / account.count)
             ))
             .note_if(waits.are_timed, "the program asks for the commands' times there, which it can also do later, from events that it has kept")
             .help("wait only where the host needs a result: the queue keeps its commands in order");

@@ -1,4 +1,4 @@
-use super::Habit;
+use super::{Habit, LONGEST_LATENCY};
 use crate::rules::prelude::*;
 use crate::timeline::CallKey;
 use crate::transfers::SMALL;
@@ -18,9 +18,17 @@ const BANDWIDTH: u64 = 4;
 
 #[derive(Default)]
 pub struct SmallTransfers {
-    /// By process and thread: its latest command if that is a small transfer, and whether it blocked.
-    latest: FxHashMap<(u32, u32), (LineId, CallKey, u64, bool)>,
+    /// By process and thread: its latest command if that is a small transfer.
+    latest: FxHashMap<(u32, u32), Latest>,
     tallies: Tallies<LineId, Sizes>,
+}
+
+struct Latest {
+    line: LineId,
+    call: CallKey,
+    bytes: u64,
+    follows_another: bool,
+    is_awaited: bool,
 }
 
 #[derive(Default)]
@@ -35,29 +43,27 @@ impl Habit for SmallTransfers {
     fn watch(&mut self, seen: &Seen, timeline: &mut Timeline) {
         let (call, thread) = (seen.call, seen.thread());
         let is_wait = matches!(call.id, clFinish | clWaitForEvents);
-        if !is_wait && (!call.is_command() || call.id == clEnqueueUnmapMemObject) {
-            return;
+        if call.is_command() && call.id != clEnqueueUnmapMemObject {
+            let follows_another = self.latest.remove(&thread).is_some();
+            let small = seen.transfer.as_ref().filter(|it| it.bytes <= SMALL);
+            let latest = small.map(|it| Latest {
+                line: seen.line,
+                call: seen.key,
+                bytes: it.bytes,
+                follows_another,
+                is_awaited: false,
+            });
+            self.latest.extend(latest.map(|it| (thread, it)));
         }
-        let small = seen.transfer.as_ref().filter(|it| it.bytes <= SMALL);
-        let before = match (small, is_wait) {
-            (Some(it), _) => self
-                .latest
-                .insert(thread, (seen.line, seen.key, it.bytes, call.blocks())),
-            (None, true) => self.latest.get(&thread).copied(),
-            (None, false) => self.latest.remove(&thread),
-        };
-        let (line, transfer, bytes) = match (small, before) {
-            (Some(it), _) if call.blocks() => (seen.line, seen.key, it.bytes),
-            (None, Some((line, transfer, bytes, false))) if is_wait => {
-                self.latest.insert(thread, (line, transfer, bytes, true));
-                self.tallies.charge(timeline, line, seen.key);
-                (line, transfer, bytes)
-            }
-            _ => return,
-        };
-        let sizes = self.tallies.charge(timeline, line, transfer);
-        (sizes.count, sizes.bytes) = (sizes.count + 1, sizes.bytes + bytes);
-        sizes.in_a_row += u64::from(!is_wait && before.is_some());
+        if (is_wait || call.blocks())
+            && let Some(latest) = self.latest.get_mut(&thread).filter(|it| !it.is_awaited)
+        {
+            latest.is_awaited = true;
+            self.tallies.charge(timeline, latest.line, seen.key);
+            let sizes = self.tallies.charge(timeline, latest.line, latest.call);
+            (sizes.count, sizes.bytes) = (sizes.count + 1, sizes.bytes + latest.bytes);
+            sizes.in_a_row += u64::from(latest.follows_another);
+        }
     }
 
     fn advise(&self, evidence: &mut Evidence) -> Vec<Advice> {
@@ -67,11 +73,11 @@ impl Habit for SmallTransfers {
             .all(books)
             .filter(|it| it.2.count >= FEWEST && books.knows_devices());
         let advice = many.map(|(&line, account, sizes)| {
-            let (cost, name) = (books.cost(account), lines[line].call.name());
+            let (cost, name) = (books.cost(account).min(sizes.count * LONGEST_LATENCY), lines[line].call.name());
             let help = match (sizes.in_a_row * 2 > sizes.count, name.contains("Write")) {
-                (true, _) => "move them in one transfer, with clEnqueueReadBufferRect or clEnqueueWriteBufferRect where they are not adjacent",
+                (true, _) => "move them in one transfer, with clEnqueue*BufferRect where they are rows; from different buffers, pass CL_FALSE for all but the last",
                 (false, true) => "send all the values at once before the loop, or pass a small one as a kernel argument",
-                (false, false) => "gather the values in a buffer and read that once; if the host steers the loop by them, read only every so many rounds",
+                (false, false) => "gather the values in a buffer and read that once; if the next round needs them, compute with them on the device, and if they only end the loop, read every so many rounds",
             };
             let diagnosis = Diagnosis::new(format!(
                 "makes {} small transfers, of {} in the mean, and the host waits for each",

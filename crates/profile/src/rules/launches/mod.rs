@@ -134,18 +134,18 @@ impl Suspect<'_> {
         )
     }
 
+    /// The bytes are those of the saved launch, so the time has to be too.
     fn hot_kernel(&mut self) -> HotKernel {
-        let (kind, bytes) = (
-            self.kind,
-            self.examination.as_ref().and_then(|it| it.moved_bytes),
-        );
+        let moved = self.examination.as_ref().and_then(|it| it.moved_bytes);
+        let timed = moved.and_then(|_| self.compare(Variant::default()));
+        let kind = self.kind;
         HotKernel {
             name: kind.name.clone(),
             device: kind.device.clone(),
             global_size: kind.range.global[..kind.range.dimensions].into(),
-            time: self.time,
-            bytes,
-            device_bytes_per_second: bytes.and_then(|_| self.lab.bandwidth(&kind.device)),
+            time: timed.map_or(self.time, |it| it.original),
+            bytes: timed.and(moved),
+            device_bytes_per_second: timed.and_then(|_| self.lab.bandwidth(&kind.device)),
         }
     }
 }

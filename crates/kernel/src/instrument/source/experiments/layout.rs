@@ -59,7 +59,7 @@ pub(super) fn experiments(
     };
     let mut all = Vec::new();
     let is_close_across =
-        |it: &&(&Stride, u64)| it.0.steps[1].is_some() && far_step(it.0, 1).is_none();
+        |it: &&(&Stride, u64)| it.0.steps[1] > Some(0) && far_step(it.0, 1).is_none();
     if let Some(first) = far.iter().find(is_close_across).filter(|_| axis == 0) {
         all.push(experiment(
             first,
