@@ -26,6 +26,7 @@ under() {
     clwhy) "${run[@]}" -- "${@:2}" ;;
     trace) "${run[@]}" --trace "$scratch/trace" -- "${@:2}" ;;
     trace-all) "${run[@]}" --trace "$scratch/trace" --time-commands all -- "${@:2}" ;;
+    profile) "$clwhy" profile --error-exitcode 0 -- "${@:2}" ;;
     kernels) "${run[@]}" --check-kernels -- "${@:2}" ;;
     deep) "${run[@]}" --check-kernels --deep -- "${@:2}" ;;
     values) "${run[@]}" --check-values -- "${@:2}" ;;

@@ -10,6 +10,7 @@
 #define READ(buffer, offset, size, host) MUST(clEnqueueReadBuffer(queue, buffer, CL_TRUE, offset, size, host, 0, NULL, NULL))
 
 static int followed, is_gpu, percent;
+static cl_uint units;
 
 static const char *const STEP = "kernel void step_on(global const float *in, global float *out) {\n"
                                 "    size_t i = get_global_id(0);\n"
@@ -142,7 +143,7 @@ static const char *const SERIES = "kernel void series(global const float *in, gl
                                   "}\n";
 
 static void idle_device(void) {
-    size_t items = is_gpu ? 4 * MIB : 16 << 10;
+    size_t items = is_gpu ? 4 * MIB : units << 13;
     cl_kernel kernel = with(kernel_of(SERIES, is_gpu ? "-DTERMS=30000" : "-DTERMS=1000"), filled(4 * items), filled(4 * items));
     ROUNDS(100, 250) {
         LAUNCH(kernel, 1, SIZES(items), NULL);
@@ -156,7 +157,7 @@ static void idle_device(void) {
 
 static void groups_of_one(void) {
     cl_kernel kernel = with(kernel_of(STEP, ""), filled(4 * MIB), filled(4 * MIB));
-    ROUNDS(300, 2000) LAUNCH(kernel, 1, SIZES(MIB), PICK(SIZES(1), NULL));
+    ROUNDS(150 * units, 2000) LAUNCH(kernel, 1, SIZES(MIB), PICK(SIZES(1), NULL));
 }
 
 static void prime_size(void) {
@@ -165,7 +166,7 @@ static void prime_size(void) {
                          "    if (i < 1000003) out[i] = in[i] * 0.5f + 0.25f;\n"
                          "}\n";
     cl_kernel kernel = with(kernel_of(source, ""), filled(4 * MIB), filled(4 * MIB));
-    ROUNDS(300, 2000) LAUNCH(kernel, 1, SIZES(PICK(1000003, 1000064)), PICK(NULL, SIZES(64)));
+    ROUNDS(150 * units, 2000) LAUNCH(kernel, 1, SIZES(PICK(1000003, 1000064)), PICK(NULL, SIZES(64)));
 }
 
 static void few_work_items(void) {
@@ -185,7 +186,7 @@ static void optimizer_off(void) {
                          "}\n";
     size_t items = is_gpu ? 16 * MIB : MIB / 4;
     cl_kernel kernel = with(kernel_of(source, PICK("-cl-opt-disable", "")), filled(4 * items), filled(4 * items));
-    ROUNDS(80, 1500) LAUNCH(kernel, 1, SIZES(items), NULL);
+    ROUNDS(40 * units, 1500) LAUNCH(kernel, 1, SIZES(items), NULL);
 }
 
 static void private_spill(void) {
@@ -218,7 +219,7 @@ static void accidental_double(void) {
                          "}\n";
     size_t items = is_gpu ? 16 * MIB : MIB / 4;
     cl_kernel kernel = with(kernel_of(PICK(slow, better), ""), filled(4 * items), filled(4 * items));
-    ROUNDS(60, 2500) LAUNCH(kernel, 1, SIZES(items), NULL);
+    ROUNDS(30 * units, 2500) LAUNCH(kernel, 1, SIZES(items), NULL);
 }
 
 static void swapped_dimensions(void) {
@@ -227,7 +228,7 @@ static void swapped_dimensions(void) {
                          "    out[row * 2048 + column] = in[row * 2048 + column] + 0.1f;\n"
                          "}\n";
     cl_kernel kernel = with(kernel_of(source, PICK("-DROW=0 -DCOLUMN=1", "-DROW=1 -DCOLUMN=0")), filled(16 * MIB), filled(16 * MIB));
-    ROUNDS(50, 15000) LAUNCH(kernel, 2, SIZES(2048, 2048), SIZES(64, 1));
+    ROUNDS(25 * units, 15000) LAUNCH(kernel, 2, SIZES(2048, 2048), SIZES(64, 1));
 }
 
 static void row_for_each(void) {
@@ -269,6 +270,7 @@ int main(int count, char **arguments) {
     cl_device_type type;
     open_device();
     MUST(clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
+    MUST(clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL));
     is_gpu = !!(type & CL_DEVICE_TYPE_GPU);
     followed = count > 2 && !strcmp(arguments[2], "followed");
     percent = count > 3 ? atoi(arguments[3]) : 100;

@@ -26,8 +26,8 @@ fn small_transfers_count_if_the_host_waits_for_each_by_either_means() {
     );
     let run = program.slow();
     run.stderr.has_all(&[
-        "of 16 bytes in the mean",
-        "of 8 bytes in the mean",
+        "of 16 bytes on average",
+        "of 8 bytes on average",
         "move them in one transfer",
     ]);
     assert_eq!(run.first("small-transfers").cause, clwhy_report::Cause::Bug);

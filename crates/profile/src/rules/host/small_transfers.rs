@@ -80,7 +80,7 @@ impl Habit for SmallTransfers {
                 (false, false) => "gather the values in a buffer and read that once; if the next round needs them, compute with them on the device, and if they only end the loop, read every so many rounds",
             };
             let diagnosis = Diagnosis::new(format!(
-                "makes {} small transfers, of {} in the mean, and the host waits for each",
+                "makes {} small transfers, of {} on average, and the host waits for each",
                 sizes.count,
                 counted(sizes.bytes / sizes.count, "byte")
             ))
