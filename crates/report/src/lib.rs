@@ -3,6 +3,7 @@
 //! Nothing here knows how a finding was found.
 
 mod finding;
+pub mod kernel_name;
 mod kernels;
 mod memory;
 mod profile;

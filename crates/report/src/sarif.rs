@@ -91,6 +91,7 @@ impl SarifWriter<'_> {
         let repeats = self.repeats.entry(fingerprint.clone()).or_default();
         *repeats += 1;
         let fingerprint = format!("{fingerprint}:{repeats}");
+        let finding = &finding.with_readable_names();
 
         let related = finding.related.iter();
         let related = related.map(|it| (it.message.clone(), &it.stack));

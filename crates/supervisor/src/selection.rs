@@ -15,7 +15,7 @@ pub struct Kernels {
 
 impl Kernels {
     pub fn new(named: &[String], skipped: &[String]) -> anyhow::Result<Self> {
-        let pattern = |it: &String| anyhow::Ok((it.clone(), Pattern::of_name(it)?));
+        let pattern = |it: &String| anyhow::Ok((it.clone(), Pattern::of_kernel(it)?));
         Ok(Self {
             named: named.iter().map(pattern).try_collect()?,
             skipped: skipped.iter().map(pattern).try_collect()?,
@@ -28,19 +28,19 @@ impl Kernels {
 
     /// Whether the user has asked for this kernel in particular.
     pub fn names(&self, kernel: &str) -> bool {
-        self.named.iter().any(|it| it.1.matches_name(kernel))
+        self.named.iter().any(|it| it.1.matches_kernel(kernel))
     }
 
     /// The names that the user has asked for, and that fit none of these kernels.
     pub fn not_among(&self, kernels: &[String]) -> Vec<String> {
-        let fits_one = |pattern: &Pattern| kernels.iter().any(|it| pattern.matches_name(it));
+        let fits_one = |pattern: &Pattern| kernels.iter().any(|it| pattern.matches_kernel(it));
         let absent = self.named.iter().filter(|it| !fits_one(&it.1));
         absent.map(|it| it.0.clone()).collect()
     }
 
     pub fn include(&self, kernel: &str) -> bool {
         (self.named.is_empty() || self.names(kernel))
-            && !self.skipped.iter().any(|it| it.1.matches_name(kernel))
+            && !self.skipped.iter().any(|it| it.1.matches_kernel(kernel))
     }
 }
 

@@ -26,7 +26,9 @@ impl Filter {
 
 fn names_a_kernel(call: &Call, names: &GlobSet) -> bool {
     let objects = call.rows.used.iter().chain(&call.rows.made);
-    let mut kernels = objects.filter_map(|it| it.object.kernel_name());
+    let both_names =
+        objects.flat_map(|it| [it.object.kernel_name(), it.object.readable_kernel_name()]);
+    let mut kernels = both_names.flatten();
     let asked_for = || call.given_item(call.position("kernel_name")?);
     kernels.any(|it| names.is_match(it))
         || asked_for().is_some_and(|it| names.is_match(&*String::from_utf8_lossy(&it.bytes())))

@@ -76,6 +76,7 @@ pub enum Detail {
     Lasting,
     Kernel {
         name: String,
+        readable_name: String,
         parameters: Vec<Parameter>,
         arguments: RefCell<Arguments>,
         program: Option<Rc<Object>>,
@@ -145,6 +146,13 @@ impl Object {
         }
     }
 
+    pub fn readable_kernel_name(&self) -> Option<&str> {
+        match &self.detail {
+            Detail::Kernel { readable_name, .. } => Some(readable_name),
+            _ => None,
+        }
+    }
+
     pub fn parameter(&self, index: u64) -> Option<&Parameter> {
         match &self.detail {
             Detail::Kernel { parameters, .. } => parameters.get(index as u32 as usize),
@@ -203,7 +211,8 @@ impl PartialEq for Object {
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}#{}", self.noun, self.number)?;
-        self.kernel_name().map_or(Ok(()), |it| write!(f, " {it:?}"))
+        self.readable_kernel_name()
+            .map_or(Ok(()), |it| write!(f, " {it:?}"))
     }
 }
 

@@ -299,7 +299,7 @@ pub enum Execution {
 
 impl Command {
     pub fn kernel(&self) -> Option<&str> {
-        self.subject.as_ref()?.kernel_name()
+        self.subject.as_ref()?.readable_kernel_name()
     }
 
     /// Its kernel's name, or else `WriteBuffer` and the like.

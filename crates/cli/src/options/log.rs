@@ -2,6 +2,7 @@
 
 use anyhow::{Context, bail};
 use clwhy_api::CallId;
+use clwhy_report::kernel_name;
 use clwhy_trace::log::Filter;
 use globset::{GlobBuilder, GlobSet};
 
@@ -30,7 +31,10 @@ impl LogOptions {
         let is_logged = |it: &CallId| {
             (self.log_call.is_empty() || wanted.is_match(it.name())) && !skipped.is_match(it.name())
         };
-        let kernels = globs(&self.log_kernel, false)?;
+        let kernels = globs(
+            &Vec::from_iter(self.log_kernel.iter().map(|it| kernel_name::glob(it))),
+            false,
+        )?;
         Ok(Filter {
             calls: CallId::ALL.iter().map(is_logged).collect(),
             kernels: (!kernels.is_empty()).then_some(kernels),

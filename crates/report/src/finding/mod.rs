@@ -3,8 +3,10 @@
 mod diagnosis;
 mod fingerprint;
 
+use crate::kernel_name;
 use clwhy_api::Status;
 use clwhy_model::Cause;
+use itertools::chain;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -77,6 +79,24 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// As people are to read it. The stored form keeps the names that kernels really have.
+    pub fn with_readable_names(&self) -> Self {
+        let mut it = self.clone();
+        let texts = chain!(
+            [&mut it.message],
+            &mut it.notes,
+            &mut it.label,
+            &mut it.help,
+            it.related.iter_mut().map(|it| &mut it.message),
+            it.excerpts.iter_mut().map(|it| &mut it.mark.message),
+        );
+        texts.for_each(|text| *text = kernel_name::readable_in(text));
+        for name in it.kernel.iter_mut().flat_map(|it| &mut it.name) {
+            *name = kernel_name::readable(name).into_owned();
+        }
+        it
+    }
+
     /// The line in the kernel, unless an excerpt shows it.
     pub(crate) fn unquoted_kernel_line(&self) -> Option<u32> {
         let line = self.kernel.as_ref()?.line?;

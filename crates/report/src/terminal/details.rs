@@ -3,6 +3,7 @@
 use super::place::FrameNames;
 use super::snippets::Snippets;
 use super::{BOLD, WIDEST_LINE};
+use crate::kernel_name::readable_in;
 use crate::text::{clipped, counted, file_name, plain, plain_lines};
 use crate::{Finding, Follower, Frame, RecentCall};
 use annotate_snippets::{Level, Message};
@@ -89,7 +90,8 @@ pub fn follower(follower: &Follower, places: &FrameNames) -> String {
     if let Some(frame) = follower.stack.first() {
         text += &format!(" at {}", places.short(frame));
     }
-    let message = plain(follower.message.as_deref().unwrap_or("went wrong"));
+    let message = readable_in(follower.message.as_deref().unwrap_or("went wrong"));
+    let message = plain(&message);
     text += &match follower.status {
         Some(status) if !status.is_success() => format!(" failed with {status}"),
         _ => format!(" {message}"),

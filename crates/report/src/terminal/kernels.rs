@@ -1,6 +1,7 @@
 //! The lines on how many kernels were checked, and why the others were not.
 
 use super::BOLD;
+use crate::kernel_name::readable;
 use crate::text::{counted, plain};
 use crate::{CheckedKernel, CheckedKernels, Omission};
 use annotate_snippets::renderer::DEFAULT_WARNING_STYLE;
@@ -61,7 +62,9 @@ fn by_reason(all: &CheckedKernels) -> Vec<Cases<'_>> {
 
 fn omitted(cases: &Cases) -> String {
     let names = cases.iter().take(MOST_NAMES);
-    let names: Vec<_> = names.map(|it| format!("`{}`", plain(&it.0.name))).collect();
+    let names: Vec<_> = names
+        .map(|it| format!("`{}`", plain(&readable(&it.0.name))))
+        .collect();
     let names = match cases.len() - names.len() {
         0 => names.join(", "),
         more => format!("{} and {more} more", names.join(", ")),

@@ -91,6 +91,7 @@ impl Renderer {
 
     /// One finding in full, and a blank line.
     pub fn finding(&self, finding: &Finding) -> String {
+        let finding = &finding.with_readable_names();
         let level = match finding.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,

@@ -1,6 +1,7 @@
 //! Where the time went, as a table.
 
 use super::{BOLD, place::FrameNames};
+use crate::kernel_name::{readable, readable_in};
 use crate::text::{clipped, counted, plain};
 use crate::units::{bandwidth, duration};
 use crate::{ActivityKind, HotKernel, Profile, ProfileLine};
@@ -22,7 +23,7 @@ fn title(kind: ActivityKind) -> &'static str {
 }
 
 fn describe(line: &ProfileLine, places: &FrameNames) -> String {
-    let mut text = plain(&clipped(&line.what, WIDEST_NAME)).into_owned();
+    let mut text = plain(&clipped(&readable_in(&line.what), WIDEST_NAME)).into_owned();
     for (word, frame) in [" at", ", from"].iter().zip(&line.stack) {
         _ = write!(text, "{word} {}", places.short(frame));
     }
@@ -33,7 +34,7 @@ fn describe(line: &ProfileLine, places: &FrameNames) -> String {
 fn traffic(kernel: &HotKernel) -> String {
     let head = format!(
         "`{}` takes {} for {} work-items",
-        plain(&clipped(&kernel.name, WIDEST_NAME)),
+        plain(&clipped(&readable(&kernel.name), WIDEST_NAME)),
         duration(kernel.time),
         shape(&kernel.global_size)
     );
@@ -74,7 +75,7 @@ pub fn render(profile: &Profile, places: &FrameNames) -> String {
     let notes = profile
         .notes
         .iter()
-        .map(|it| format!("note: {}", plain(it)));
+        .map(|it| format!("note: {}", plain(&readable_in(it))));
     let remarks = String::from_iter(kernels.chain(notes).map(|it| it + "\n"));
     text + if remarks.is_empty() { "" } else { "\n" } + &remarks + "\n"
 }

@@ -1,6 +1,7 @@
 //! The steps of a watched work-item.
 
 use super::BOLD;
+use crate::kernel_name::readable;
 use crate::text::{file_name, plain};
 use clwhy_model::in_kernel::{Trail, TrailLine};
 use itertools::Itertools;
@@ -29,7 +30,7 @@ pub fn render(trail: &Trail) -> String {
     let (item, launch, kernel) = (
         trail.work_item.iter().join(","),
         trail.launch,
-        plain(&trail.kernel),
+        plain(&readable(&trail.kernel)).into_owned(),
     );
     format!(
         "{BOLD}work-item {item} in launch {launch} of `{kernel}`{BOLD:#}\n{}\n",

@@ -141,6 +141,7 @@ impl Captures {
     }
 
     fn remark(&mut self, remark: String) {
+        let remark = clwhy_report::kernel_name::readable_in(&remark);
         self.remarks
             .extend((!self.remarks.contains(&remark)).then_some(remark));
     }

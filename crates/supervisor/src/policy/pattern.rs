@@ -1,6 +1,7 @@
 //! Globs over names and paths.
 
 use anyhow::{anyhow, ensure};
+use clwhy_report::kernel_name;
 use globset::{GlobBuilder, GlobSet};
 use std::path::Path;
 
@@ -14,6 +15,10 @@ pub struct Pattern {
 impl Pattern {
     pub fn of_name(text: &str) -> anyhow::Result<Self> {
         Self::new(text, text, false)
+    }
+
+    pub fn of_kernel(text: &str) -> anyhow::Result<Self> {
+        Self::new(text, &kernel_name::glob(text), false)
     }
 
     /// One that does not begin with `/` may begin at any folder.
@@ -40,6 +45,11 @@ impl Pattern {
 
     pub fn matches_name(&self, name: &str) -> bool {
         self.glob.is_match(name)
+    }
+
+    /// By its real name, or by the one that people are shown.
+    pub fn matches_kernel(&self, name: &str) -> bool {
+        self.matches_name(name) || self.matches_name(&kernel_name::readable(name))
     }
 
     /// Whether it matches the file or a folder that holds it. The folders above `root` are left

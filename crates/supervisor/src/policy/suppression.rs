@@ -80,7 +80,7 @@ impl Suppression {
             "function" => (self.conditions).push(Condition::Function(Pattern::of_name(value)?)),
             "file" => (self.conditions).push(Condition::File(Pattern::of_path(value)?)),
             "caller" => (self.conditions).push(Condition::Caller(Pattern::of_name(value)?)),
-            "kernel" => (self.conditions).push(Condition::Kernel(Pattern::of_name(value)?)),
+            "kernel" => (self.conditions).push(Condition::Kernel(Pattern::of_kernel(value)?)),
             "fingerprint" => {
                 let is_whole = value.len() == 16 && value.bytes().all(|it| it.is_ascii_hexdigit());
                 ensure!(is_whole, "a fingerprint is 16 hexadecimal digits");
@@ -152,7 +152,9 @@ impl Condition {
                 .filter_map(|frame| frame.file.as_deref())
                 .any(|file| pattern.matches_path(file, root)),
             Self::Caller(name) => own.chain(&finding.stack).any(|it| is(name, &it.function)),
-            Self::Kernel(pattern) => finding.kernel.iter().any(|it| is(pattern, &it.name)),
+            Self::Kernel(pattern) => {
+                (finding.kernel.iter().flat_map(|it| &it.name)).any(|it| pattern.matches_kernel(it))
+            }
         }
     }
 }

@@ -93,7 +93,9 @@ impl LastCall<'_> {
         let label = label.filter(|it| it.number() != 0)?;
         let noun = label.special_noun().unwrap_or(clwhy_trace::noun(kind));
         let name = self.kernel_name(handle).filter(|_| kind == Kind::Kernel);
-        let name = name.map(|it| format!(" {it:?}")).unwrap_or_default();
+        let name = name
+            .map(|it| format!(" {:?}", clwhy_report::kernel_name::readable(&it)))
+            .unwrap_or_default();
         Some(format!("{noun}#{}{name}", label.number()))
     }
 }

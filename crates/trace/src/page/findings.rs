@@ -24,6 +24,7 @@ pub fn describe(
     found: Option<[usize; 2]>,
     renderer: &Renderer,
 ) -> Value {
+    let finding = &finding.with_readable_names();
     let styled = renderer.finding(finding);
     // The page has a heading of its own.
     let title_lines = finding.message.trim_end().lines().count().max(1);

@@ -150,6 +150,7 @@ impl CallEffects<'_> {
                     name, parameters, ..
                 }),
             ) => Detail::Kernel {
+                readable_name: clwhy_report::kernel_name::readable(&name).into_owned(),
                 name,
                 parameters,
                 arguments: Default::default(),
