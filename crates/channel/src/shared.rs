@@ -25,6 +25,7 @@ const STACK_WORDS: usize = 1 << 20;
 pub struct SharedState {
     exited: AtomicU64,
     contexts: AtomicU64,
+    kernels: AtomicU64,
     lost: AtomicU64,
     /// A bit for each [`SkippedCheck`].
     skipped: AtomicU64,
@@ -271,6 +272,14 @@ impl SharedState {
 
     pub fn has_had_context(&self) -> bool {
         self.contexts.load(Relaxed) != 0
+    }
+
+    pub fn note_kernel(&self) {
+        self.kernels.store(1, Relaxed);
+    }
+
+    pub fn has_had_kernel(&self) -> bool {
+        self.kernels.load(Relaxed) != 0
     }
 
     /// That of the device with this index, or of the host.

@@ -1,16 +1,20 @@
 //! What is known of each binding: the libraries that only pass an OpenCL call on.
 
 use crate::rules::kernels::{unwritten_value, work_item_race};
+use crate::rules::order::command_race;
 use crate::rules::programs::kernel_name;
 use crate::rules::queries::{query_size, query_unavailable};
+use crate::rules::resources::left_at_exit;
 use crate::{Binding, FaultClass, Page};
 
 /// How to tell a binding's frames, and what it does of its own accord.
 pub struct Traits {
     /// The terms that help is put in, if not C's.
     pub terms: Option<Binding>,
-    /// Parts of the paths of its native modules. These hold no lock while they call OpenCL.
+    /// Parts of the paths of its native modules.
     pub modules: &'static [&'static str],
+    /// Whether those may hold a lock of their own while they call OpenCL.
+    pub holds_locks: bool,
     /// Parts of the paths of its source files.
     pub sources: &'static [&'static str],
     /// Starts of its functions' names.
@@ -44,11 +48,14 @@ pub enum Sign {
     Script(&'static str),
     /// The call asks for the kernel of this name.
     Kernel(&'static str),
+    /// It is a note, and its rule has nothing that the binding's user could do about it.
+    NoHelp,
 }
 
 const NONE: Traits = Traits {
     terms: None,
     modules: &[],
+    holds_locks: false,
     sources: &[],
     names: &[],
     scripts: &[],
@@ -62,7 +69,7 @@ const IN_SCAN: Option<(FaultClass, &str)> = Some((
     "this is in PyOpenCL's own scan, and needs no change of yours unless its input is unwritten",
 ));
 
-pub static BINDINGS: [Traits; 4] = [
+pub static BINDINGS: [Traits; 5] = [
     Traits {
         terms: Some(Binding::PyOpenCl),
         modules: &["/pyopencl/_cl."],
@@ -109,6 +116,41 @@ pub static BINDINGS: [Traits; 4] = [
                 rule: &unwritten_value::PAGE,
                 sign: Sign::Script("/scan.py"),
                 excuse: IN_SCAN,
+            },
+        ],
+        ..NONE
+    },
+    // DPC++ and AdaptiveCpp. They come before opencl.hpp, since SYCL once lay in its namespace.
+    Traits {
+        terms: Some(Binding::Sycl),
+        modules: &[
+            "/libsycl.so",
+            "/libsycl-preview.so",
+            "/libur_loader.so",
+            "/libur_adapter_opencl.so",
+            "/libpi_opencl.so",
+            "/libDPCTLSyclInterface.so",
+            "/libacpp-rt.so",
+            "/librt-backend-ocl.so",
+        ],
+        holds_locks: true,
+        sources: &[
+            "/include/sycl/",
+            "/include/CL/sycl/",
+            "/hipSYCL/sycl/",
+            "/hipSYCL/glue/",
+        ],
+        names: &["sycl::", "cl::sycl::", "hipsycl::"],
+        habits: &[
+            Habit {
+                rule: &left_at_exit::PAGE,
+                sign: Sign::NoHelp,
+                excuse: None,
+            },
+            Habit {
+                rule: &command_race::PAGE,
+                sign: Sign::NoHelp,
+                excuse: None,
             },
         ],
         ..NONE

@@ -34,6 +34,7 @@ mod rules;
 mod scale;
 mod schemas;
 mod sequences;
+mod sycl;
 mod trace;
 mod unchanged;
 mod vendors;

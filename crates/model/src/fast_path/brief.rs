@@ -6,6 +6,7 @@ use crate::host::HeapBlock;
 use crate::rules::host_memory::host_overflow::{self, SCALAR};
 use crate::state::call;
 use crate::state::objects::{Absent, Classified, Event, Kernel, Lookups, Object};
+use crate::state::setting::Setting;
 use crate::{Model, ThreadId, record};
 use clwhy_api::{Address, CallId, Handle, Kind, Words, args};
 use std::sync::Arc;
@@ -108,7 +109,10 @@ fn set_if_vetted<G: BriefHost>(
             };
             let vetted = it.is_vetted(kernel, call.arg_index)
                 && (it.setting.is_whole() || !model.keeps_arguments)
-                && kernel.thread.load(Relaxed) == host.thread();
+                && kernel.thread.load(Relaxed) == host.thread()
+                && (it.setting != Setting::Value
+                    || !model.host_memory.svm.exists()
+                    || kernel.keep_words(call, |from, into| host.read(from, into)));
             if vetted {
                 kernel.set(call.arg_index, it.setting);
             }

@@ -35,6 +35,9 @@ pub trait Watchpoint: Send {
 
 /// Finds the owner of an address, and watches what becomes of it.
 pub trait AddressSpace {
+    /// Whether the host hears of the program's `malloc`, `free` and `munmap`.
+    fn sees_heap(&self) -> bool;
+
     /// The heap block that this address lies in, if the host knows of one.
     fn heap_block(&self, address: Address) -> Option<HeapBlock>;
 

@@ -130,7 +130,7 @@ fn tracked_address(check: &Check, address: Address) -> Option<TrackedMemory> {
 pub fn tracked_block(check: &Check, pointer: Address) -> Option<TrackedMemory> {
     let block = check.context()?.svm.containing(pointer)?;
     Some(TrackedMemory {
-        noun: "SVM block".into(),
+        noun: block.kind.noun().into(),
         born: block.born,
         view: MemoryView {
             flags: block.flags,

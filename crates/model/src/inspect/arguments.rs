@@ -46,6 +46,8 @@ pub fn set_svm(check: &Check, call: args::clSetKernelArgSVMPointer) -> Checked {
     only_if(check.refused() || !kernel.facts.is_vetted(call.arg_index, Shape::SVM))?;
     if check.id == CallId::clSetKernelArgSVMPointer {
         check.require(svm::reachable(check, call.arg_index, call.arg_value));
+    } else if check.id == CallId::clSetKernelArgMemPointerINTEL && check.refused() {
+        svm::refused_argument(check, call.arg_index, call.arg_value)?;
     }
     let given = GivenArgument {
         size: 8,
@@ -95,9 +97,7 @@ fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> Give
 fn setter_for(check: &Check, pointer: Address) -> Option<CallId> {
     let context = check.context()?;
     Some(match context.svm.containing(pointer) {
-        Some(block) if block.born.call.name().ends_with("INTEL") => {
-            CallId::clSetKernelArgMemPointerINTEL
-        }
+        Some(block) if block.kind.is_usm() => CallId::clSetKernelArgMemPointerINTEL,
         Some(_) => CallId::clSetKernelArgSVMPointer,
         None => (context.device_addresses.containing(pointer))
             .map(|_| CallId::clSetKernelArgDevicePointerEXT)?,

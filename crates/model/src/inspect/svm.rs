@@ -11,12 +11,15 @@ use crate::rules::launch::exec_info;
 use crate::rules::memory::{
     copy_overlap, fill_pattern, memory_flags, svm_allocation, svm_context, svm_pointer, svm_range,
 };
+use crate::state::block_kind::BlockKind;
 use crate::state::objects::{Kernel, SvmBlock};
 use crate::track::host_memory;
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::{CL_DEVICE_SVM_CAPABILITIES, CL_MEM_ALLOC_FLAGS_INTEL};
-use clwhy_api::status::{CL_INVALID_OPERATION, CL_INVALID_PROPERTY, CL_INVALID_VALUE};
+use clwhy_api::status::{
+    CL_INVALID_ARG_VALUE, CL_INVALID_OPERATION, CL_INVALID_PROPERTY, CL_INVALID_VALUE,
+};
 use clwhy_api::{Address, CallId, args};
 
 fn capabilities(check: &Check) -> u64 {
@@ -64,11 +67,12 @@ fn own_block(check: &Check, pointer: Address) -> Checked<Option<SvmBlock>> {
     let Some(context) = check.context() else {
         return Ok(None);
     };
-    Ok(svm_context::check(
-        &check.model.svm_owners,
-        context,
-        pointer,
-    )?)
+    // To another context, a host block is the ordinary memory that any copy takes.
+    let copies = check.id.core() == CallId::clEnqueueSVMMemcpy && !check.refused();
+    match svm_context::check(&check.model.svm_owners, context, pointer) {
+        Err(foreign) if copies && foreign.block.kind == BlockKind::HostUsm => Ok(None),
+        checked => Ok(checked?),
+    }
 }
 
 fn blames_pointer(check: &Check) -> bool {
@@ -125,6 +129,16 @@ pub fn reachable(check: &Check, index: u32, pointer: Address) -> Checked {
         check.refused() || (check.model.sees_all() && !host_memory::was_freed_svm(check, pointer));
     only_if(is_sure)?;
     Ok(svm_pointer::check_argument(context, index, pointer)?)
+}
+
+/// Before version 1.1 of Intel's extension, a driver may refuse a pointer that lies in no block.
+pub fn refused_argument(check: &Check, index: u32, pointer: Address) -> Checked {
+    if check.refused_with(CL_INVALID_ARG_VALUE) && !pointer.is_null() {
+        host_memory::check_freed_parameter(check, pointer)?;
+        own_block(check, pointer)?;
+        svm_pointer::check_argument(check.known_context()?, index, pointer)?;
+    }
+    Ok(())
 }
 
 pub fn exec_info(check: &Check, call: args::clSetKernelExecInfo) -> Checked {

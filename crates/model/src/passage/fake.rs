@@ -71,6 +71,7 @@ impl ProgramMemory for FakeHost {
 
 impl AddressSpace for FakeHost {
     blank! {
+        sees_heap() -> bool;
         heap_block(Address) -> Option<HeapBlock>;
         variable(Address) -> Option<Variable>;
         allocation(HeapBlock) -> Option<StackId>;

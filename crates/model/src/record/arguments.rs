@@ -19,6 +19,9 @@ pub fn value(check: &Check, call: args::clSetKernelArg) {
     let classified = objects.classify(check.cache, true, read, call, Some);
     let setting = classified.as_ref().map_or(Setting::Value, |it| it.setting);
     kernel.set(call.arg_index, setting);
+    if setting == Setting::Value && check.model.host_memory.svm.exists() {
+        kernel.keep_words(call, read);
+    }
     if let Some(classified) = classified.filter(|_| !check.found_fault()) {
         kernel.facts.vet(call.arg_index, classified.shape);
     }

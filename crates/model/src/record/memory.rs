@@ -4,6 +4,7 @@ use super::{create, insert};
 use crate::geometry::Span;
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
 use crate::rules::process::gap::Gap;
+use crate::state::block_kind::BlockKind;
 use crate::state::objects::{AccessKind, Detail, Layout, Mapping, Memory, SvmBlock};
 use crate::track::{contents, holdings, races};
 use crate::{Check, lock};
@@ -107,7 +108,6 @@ pub fn unmap(check: &Check, call: args::clEnqueueUnmapMemObject) {
     }
 }
 
-/// Intel's unified shared memory counts as SVM; a block's place of birth tells which it is.
 pub fn svm_block(check: &Check, start: Address, size: u64, flags: u64) {
     let (born, Some(context)) = (check.site(), check.context()) else {
         return;
@@ -116,8 +116,10 @@ pub fn svm_block(check: &Check, start: Address, size: u64, flags: u64) {
         if context.svm.is_unused() {
             check.model.svm_owners.add(context.object);
         }
-        let allocation = holdings::svm_created(check, size);
+        let kind = BlockKind::allocated_by(check.id);
+        let allocation = holdings::svm_created(check, kind, size);
         let block = SvmBlock {
+            kind,
             start,
             size,
             flags,

@@ -27,6 +27,7 @@ pub enum Cause {
 pub enum Binding {
     PyOpenCl,
     OpenClHpp,
+    Sycl,
 }
 
 /// Recordings store this form, so a new field needs a default.
@@ -136,6 +137,11 @@ impl Diagnosis {
 
     pub fn in_hpp(mut self, help: impl Into<String>) -> Self {
         self.helps_in.push((Binding::OpenClHpp, help.into()));
+        self
+    }
+
+    pub fn in_sycl(mut self, help: impl Into<String>) -> Self {
+        self.helps_in.push((Binding::Sycl, help.into()));
         self
     }
 

@@ -3,6 +3,7 @@
 //! A subject that keeps something for each object lies below [`objects`], which has a field for it.
 
 pub mod backing;
+pub mod block_kind;
 pub mod call;
 pub mod capacity;
 pub mod census;

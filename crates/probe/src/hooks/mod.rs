@@ -188,6 +188,11 @@ fn conclude(
             thread
                 .word(outcome.returned)
                 .inspect(|table| heap::note_driver(*table));
+        } else if matches!(
+            id,
+            CallId::clCreateKernel | CallId::clCreateKernelsInProgram
+        ) {
+            thread.process.shared.note_kernel();
         }
         passage.after(outcome);
         if !is_refused {

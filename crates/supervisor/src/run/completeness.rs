@@ -1,6 +1,7 @@
 //! How much of the program a run has seen, and what it has missed.
 
 use super::process::Process;
+use super::silence::SyclUse;
 use clwhy_model::SkippedCheck;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_report::CheckOff;
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 pub struct Completeness {
     pub calls: u64,
     pub had_context: bool,
+    pub sycl: SyclUse,
     /// Messages that could not be read.
     pub cut_messages: u64,
     /// Processes that did not get their shared memory.
@@ -51,6 +53,7 @@ impl Completeness {
         self.unattached +=
             u64::from(process.modules.is_empty() && shared.calls() == 0 && !has_failed);
         self.had_context |= shared.has_had_context();
+        self.sycl.add(process);
         self.has_crash |= shared.crash.signal().is_some();
     }
 

@@ -60,7 +60,7 @@ const STANDARD_FOLDERS: &[&str] = &[
     "/rust/deps/",
     "/usr/src/rustc-",
 ];
-const LIBRARY_NAMES: &[&str] = &["boost::", "pybind11::", "nanobind::"];
+const LIBRARY_NAMES: &[&str] = &["boost::", "pybind11::", "nanobind::", "oneapi::"];
 const LIBRARY_FOLDERS: &[&str] = &[
     "/usr/include/",
     "/usr/local/include/",

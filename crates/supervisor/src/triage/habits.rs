@@ -2,6 +2,7 @@
 
 use crate::symbols;
 use clwhy_channel::Draft;
+use clwhy_model::FaultClass;
 use clwhy_model::binding::{Habit, Sign, Traits};
 use clwhy_model::rules::programs::kernel_name;
 
@@ -16,6 +17,14 @@ fn habit_behind(draft: &Draft) -> Option<&'static Habit> {
         Sign::Function(name) => own.iter().any(|it| it.function == name),
         Sign::Script(end) => own.iter().any(|it| it.file.ends_with(end)),
         Sign::Kernel(name) => draft.key == kernel_name::key_of(name),
+        Sign::NoHelp => {
+            draft.class == FaultClass::Harmless
+                && !draft
+                    .diagnosis
+                    .helps_in
+                    .iter()
+                    .any(|it| Some(it.0) == binding.terms)
+        }
     };
     let habits = binding.habits.iter();
     habits.filter(|it| it.rule.name == draft.rule).find(shows)

@@ -290,6 +290,9 @@ impl Triage {
 
     /// Adds a finding that is complete as it is.
     pub fn add(&mut self, draft: &Draft) {
+        let Some(draft) = &habits::excuse(draft.clone()) else {
+            return;
+        };
         let finding = self.finding(draft, severity_at_once(draft));
         let (slot, is_new) = self.enter_finding(draft.key, finding);
         *self.count_at(slot) += 1;

@@ -8,6 +8,7 @@ mod fork;
 mod freed;
 mod overflow;
 mod svm;
+mod usm;
 
 use crate::harness::*;
 use clwhy_report::Finding;

@@ -48,6 +48,36 @@ fn a_launch_must_not_keep_an_argument_that_was_freed() {
 }
 
 #[test]
+fn a_freed_block_is_not_copied_migrated_or_freed_again() {
+    for (command, fact) in [
+        (
+            "clEnqueueSVMMemcpy(queue, CL_TRUE, host, block, 8, NO_EVENTS);",
+            "is given",
+        ),
+        (
+            "clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 8, block, NO_EVENTS);",
+            "is given",
+        ),
+        (
+            "clEnqueueSVMMigrateMem(queue, 1, (const void **)&block, NULL, 0, NO_EVENTS);",
+            "is given",
+        ),
+        (
+            "clEnqueueSVMFree(queue, 1, (void **)&block, NULL, NULL, HELD); finish_unless_wrong();",
+            "frees",
+        ),
+    ] {
+        let program = format!(
+            "cl_mem buffer = zeros(8); {BLOCK}\nif (WRONG) clSVMFree(context, block);\n{command}"
+        );
+        trips(RULE, &program)
+            .says(fact)
+            .says("an SVM block of 4096 bytes")
+            .says("3: freed here");
+    }
+}
+
+#[test]
 fn a_free_in_turn_waits_only_in_its_own_queue() {
     let program = format!(
         "{BLOCK} clEnqueueSVMMemFill(queue, block, host, 1, 64, HELD);

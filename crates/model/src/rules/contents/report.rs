@@ -1,6 +1,7 @@
 //! What has happened to memory that is partly unwritten, and the words for it.
 
 use crate::rules::prelude::*;
+use crate::state::block_kind::BlockKind;
 use crate::state::contents::Ranges;
 use crate::state::objects::ContentsWindow;
 use std::ops::Range;
@@ -12,7 +13,7 @@ pub struct ContentsReport {
     /// Bytes, or the pixels of an image.
     pub size: u64,
     pub image: Option<Vec<u64>>,
-    pub is_svm: bool,
+    pub block: Option<BlockKind>,
     pub written: Ranges,
     pub last_write: Option<Site>,
     pub kernel_uses: Vec<ReportedUse>,
@@ -38,12 +39,14 @@ impl ContentsReport {
             site: it.site,
             argument: it.kernel.use_of(it.index),
         });
+        let block = window.block;
+        let noun = memory.map(Memory::noun).or(block.map(BlockKind::noun));
         Self {
-            noun: memory.map_or("SVM block", Memory::noun).into(),
+            noun: noun.unwrap_or_default().into(),
             born: window.born,
             size: window.range.end - window.range.start,
             image: memory.and_then(Memory::image).map(|it| it.sizes().into()),
-            is_svm: memory.is_none(),
+            block,
             written: history.written.within(&window.range),
             last_write: history.last_write,
             kernel_uses: kernel_uses.collect(),
@@ -97,7 +100,7 @@ impl ContentsReport {
         let created = format!("{noun} created here, with {size} and no contents");
         let mut diagnosis = diagnosis
             .note(self.state())
-            .note_if(self.is_svm, svm)
+            .note_if(self.block == Some(BlockKind::Svm), svm)
             .at(self.born, created)
             .at_each(self.last_write.map(|it| (it, "last written here")));
         for ReportedUse { site, argument } in &self.kernel_uses {
@@ -108,7 +111,7 @@ impl ContentsReport {
             let remark = format!("launched here as {}, which {action}", argument.argument);
             diagnosis = diagnosis.at(*site, remark);
         }
-        if self.is_blank() && self.kernel_uses.is_empty() && !self.is_svm {
+        if self.is_blank() && self.kernel_uses.is_empty() && self.block.is_none() {
             diagnosis = diagnosis.in_python("new memory is not zeroed: create it with COPY_HOST_PTR and hostbuf, or copy to it first; the order is enqueue_copy(queue, destination, source)");
         }
         diagnosis.help(match element {
@@ -116,7 +119,8 @@ impl ContentsReport {
             None if let Some(what) = self.mistaken_size() => format!("the write's size is likely sizeof of {what} itself: pass the bytes of its elements"),
             None if !self.kernel_uses.is_empty() => "if a kernel was to fill it, check the order of that kernel's arguments; otherwise write or fill it first".into(),
             None if !self.is_blank() => "check the offset and size of the write, or fill the rest first".into(),
-            None if self.is_svm => "new memory is not zeroed: map it for writing, copy to it or fill it first".into(),
+            None if self.block.is_some_and(BlockKind::is_usm) => "new memory is not zeroed: copy to it or fill it first".into(),
+            None if self.block.is_some() => "new memory is not zeroed: map it for writing, copy to it or fill it first".into(),
             None => "new memory is not zeroed: create it with CL_MEM_COPY_HOST_PTR, or write or fill it first".into(),
         })
     }

@@ -182,6 +182,7 @@ mod tests {
             let contents = Contents::new(400, 0);
             contents.write(&Runs::one(0..written).ranges, Site::ANY);
             let window = ContentsWindow {
+                block: None,
                 memory: None,
                 born: Site::ANY,
                 contents: ContentsRef::OfObject(&contents),

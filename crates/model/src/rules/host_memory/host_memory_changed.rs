@@ -93,6 +93,7 @@ impl Rule for HostMemoryChanged {
                     .label("non-blocking: the device may get the old bytes, the new ones or a mix")
                     .at(*seen, "the memory was changed at some point before this call")
                     .help(format!("make the call blocking (CL_TRUE), give each write memory of its own, or change it only after {WAITS}"))
+                    .in_sycl("call .wait() on the copy's event, or on its queue, before you change the memory")
             }
             Self::InUse { object, seen } => {
                 Diagnosis::new("uses a CL_MEM_USE_HOST_PTR buffer whose host memory is changed before anything waits for this command")

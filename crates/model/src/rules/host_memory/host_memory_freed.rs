@@ -126,7 +126,9 @@ impl Rule for HostMemoryFreed {
                 let help = format!(
                     "make the call blocking (CL_TRUE), or keep the memory until after {WAITS}"
                 );
-                show(*loss, Diagnosis::new(message).label(label).help(help))
+                show(*loss, Diagnosis::new(message).label(label).help(help)).in_sycl(
+                    "call .wait() on the copy's event, or on its queue, before the memory goes",
+                )
             }
             Self::Backing {
                 object,

@@ -272,6 +272,10 @@ mod tests {
     struct OneBlock;
 
     impl AddressSpace for OneBlock {
+        fn sees_heap(&self) -> bool {
+            true
+        }
+
         fn heap_block(&self, at: Address) -> Option<HeapBlock> {
             let (start, size) = (Address(1000), 100);
             (1000..1100)

@@ -70,6 +70,7 @@ impl Rule for ReadNotAwaited {
         .help(format!(
             "make the call blocking (CL_TRUE), or use the result only after {WAITS}"
         ))
-.in_python("pass is_blocking=True, or call .wait() on the event that it returns before you use the array")
+        .in_sycl("call .wait() on the copy's event, or on its queue, before you use the result")
+        .in_python("pass is_blocking=True, or call .wait() on the event that it returns before you use the array")
     }
 }

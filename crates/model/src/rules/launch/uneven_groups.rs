@@ -81,6 +81,7 @@ impl Rule for UnevenGroups {
             .note_if(global < local, &in_groups)
             .note_if(self.uneven.iter().all(divides), "the local size is the larger: check that global_work_size and local_work_size are not swapped")
             .help(format!("{help}, or pass NULL for local_work_size"))
+            .in_sycl("round the nd_range's global size up to a multiple of its local size and guard the kernel, or launch over a plain sycl::range")
             .in_python(format!("{help}, or pass None as the local size"))
     }
 }

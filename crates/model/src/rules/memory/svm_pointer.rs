@@ -75,6 +75,7 @@ impl Rule for SvmPointer {
         }
         Diagnosis::new(format!("has {} for {}, which lies in no block of shared memory of this context", self.pointer, self.role))
             .help("pass a pointer from clSVMAlloc or a USM allocation of the same context, and check that it has not been freed")
+            .in_sycl("pass a pointer from malloc_device, malloc_host or malloc_shared of the same context, and check that it has not been freed")
             .in_hpp("setArg takes a pointer or a std::vector for shared virtual memory; for ordinary data, copy it to a cl::Buffer and pass that")
     }
 }

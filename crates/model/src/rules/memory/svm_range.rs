@@ -3,8 +3,8 @@ use crate::rules::prelude::*;
 use crate::state::objects::SvmBlock;
 
 page! {
-    /// A command runs past the end of a block of shared virtual memory, or a free is given the middle of one.
-    "svm-range", [CL_INVALID_VALUE, CL_INVALID_BUFFER_SIZE], ["clEnqueueSVM*", "clSVMFree", "clEnqueue*INTEL", "clMemBlockingFreeINTEL", "clCreateBuffer*"],
+    /// A command runs past the end of an SVM or USM block, or a free is given the middle of one.
+    "svm-range", [CL_INVALID_VALUE, CL_INVALID_BUFFER_SIZE], ["clEnqueueSVM*", "clSVMFree", "clEnqueue*INTEL", "clMem*FreeINTEL", "clCreateBuffer*"],
     setup: "void *block = clSVMAlloc(context, CL_MEM_READ_WRITE, 100, 0);\nclEnqueueSVMMemFill(queue, block, \"\", 1, 100, 0, NULL, NULL);",
     wrong: "clEnqueueSVMMemcpy(queue, CL_TRUE, host, block, 400, 0, NULL, NULL);",
     right: "clEnqueueSVMMemcpy(queue, CL_TRUE, host, block, 100, 0, NULL, NULL);",
@@ -39,15 +39,17 @@ impl Rule for SvmRange {
         let diagnosis = match self {
             Self::Past(_, name, span) => {
                 let past = counted(span.end() - u128::from(size), "byte");
-                let message = format!("reaches bytes {span} of an SVM block of {}", bytes(size));
+                let message = format!("reaches bytes {span} of {block}");
                 let label = format!("{name} with size {} ends {past} past the end", span.size);
                 let help = format!("this size and that of {call} both count bytes, not elements");
                 Diagnosis::new(message).label(label).help(help)
+                    .in_sycl("memcpy and memset count bytes, while copy, fill and malloc_device<T> count elements")
             }
             Self::FreedInside(_, offset) => {
                 let offset = counted(*offset, "byte");
-                Diagnosis::new(format!("is given a pointer {offset} into an SVM block"))
+                Diagnosis::new(format!("is given a pointer {offset} into {block}"))
                     .help(format!("free the pointer that {call} returned"))
+                    .in_sycl("free the pointer that the allocation returned")
             }
         };
         diagnosis.at(block.born, format!("allocated here, with {size} bytes"))

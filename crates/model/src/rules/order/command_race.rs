@@ -2,6 +2,7 @@ use super::overlap;
 use super::reported_access::{self, ReportedAccess, UNSEEN_CALLS};
 use crate::rules::prelude::*;
 use crate::state::races::PendingAccess;
+use crate::state::races::ViewKind;
 
 page! {
     /// Two commands touch the same bytes, one of them writes, and nothing orders them.
@@ -88,11 +89,16 @@ impl Rule for CommandRace {
             .note(why);
         let mut evidence = Vec::from_iter(earlier.evidence().into_iter().chain(later.evidence()));
         evidence.dedup();
-        reported_access::with_memory(diagnosis, &self.accesses)
+        let diagnosis = reported_access::with_memory(diagnosis, &self.accesses)
             .notes(evidence)
             .note_if(open, "the source does not show whether they touch the same bytes; if they do not, all is well")
             .note_if(!self.sees_all, UNSEEN_CALLS)
-            .help(help)
+            .help(help);
+        // A SYCL runtime orders the commands on its buffers, and knows which of them only read.
+        match earlier.place.view.kind {
+            ViewKind::Block(_) | ViewKind::Host => diagnosis.in_sycl("make this command depend on the earlier one's event, or put both in one queue with sycl::property::queue::in_order"),
+            _ => diagnosis,
+        }
     }
 
     fn class(&self) -> FaultClass {

@@ -63,7 +63,7 @@ impl NeverUnmapped {
     }
 
     fn is_svm(&self) -> bool {
-        self.mapping.place.view.kind == ViewKind::Svm
+        matches!(self.mapping.place.view.kind, ViewKind::Block(_))
     }
 }
 

@@ -102,7 +102,7 @@ impl ReportedAccess {
             ViewKind::Buffer => "buffer",
             ViewKind::SubBuffer => "sub-buffer",
             ViewKind::Image => "image",
-            ViewKind::Svm => "SVM block",
+            ViewKind::Block(kind) => kind.noun(),
             ViewKind::Host => "host memory",
         }
     }

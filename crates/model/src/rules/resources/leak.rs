@@ -10,7 +10,7 @@ page! {
     /// Each takes memory in the driver until the process ends, so a long run fails with an
     /// out-of-memory code at some unrelated call. Objects that the program comes back to, as in a pool
     /// or a cache, are no leak, and neither is what an interpreter leaves at its exit.
-    "leak", [], ["clCreate*", "clEnqueue*", "clSVMAlloc"],
+    "leak", [], ["clCreate*", "clEnqueue*", "clSVMAlloc", "cl*MemAllocINTEL"],
     setup: "cl_event done;",
     wrong: "for (int frame = 0; frame < 500; frame++)\n    clEnqueueMarkerWithWaitList(queue, 0, NULL, &done);",
     right: "for (int frame = 0; frame < 500; frame++) {\n    clEnqueueMarkerWithWaitList(queue, 0, NULL, &done);\n    clReleaseEvent(done);\n}",
@@ -88,11 +88,15 @@ impl Rule for Leak {
         let (at_least, count) = (if is_partial { "at least " } else { "" }, it.retained);
         let retained = format!("{count} of them were retained: each retain needs a release too");
         let outlive = "the program released their context, which stays alive as long as they do";
-        Diagnosis::new(format!("leaks {at_least}{}", spell(it)))
+        let diagnosis = Diagnosis::new(format!("leaks {at_least}{}", spell(it)))
             .label("created here again and again, and never released")
             .note_if(!it.is_kept, "the program does not come back to the older ones, so their number grows for as long as it runs")
             .note_if(count > 0, &retained)
             .note_if(it.outlive_context, outlive)
-            .help(remedy(it.born.call))
+            .help(remedy(it.born.call));
+        match it.born.call.spec().effect {
+            Effect::Pointer => diagnosis.in_sycl("call sycl::free on each after its last use, or allocate one before the loop and reuse it"),
+            _ => diagnosis.in_sycl("the SYCL runtime holds these for objects of yours, such as queues, buffers and events: let those go out of scope, and wait for the queue now and then"),
+        }
     }
 }

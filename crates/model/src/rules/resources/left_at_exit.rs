@@ -1,12 +1,13 @@
 use crate::rules::prelude::*;
 use crate::{LiveObjects, ProcessEnd};
+use clwhy_api::Effect;
 
 page! {
     /// Objects are still unreleased when the program exits.
     ///
     /// The system takes them back, so this is a note. It matters if the code becomes part of a program
     /// that runs it many times.
-    "left-at-exit", [], ["clCreate*", "clEnqueue*", "clSVMAlloc"],
+    "left-at-exit", [], ["clCreate*", "clEnqueue*", "clSVMAlloc", "cl*MemAllocINTEL"],
 }
 
 const PLACES_SHOWN: usize = 8;
@@ -37,11 +38,16 @@ impl Rule for LeftAtExit {
         let places = counted(rest.len() as u64, "place");
         let more = format!("{places} more created {}", counted(count(rest), "object"));
         let objects = counted(first.count, &first.noun);
-        Diagnosis::new(format!("leaves {objects} unreleased at exit{beside}"))
+        let diagnosis = Diagnosis::new(format!("leaves {objects} unreleased at exit{beside}"))
             .label(spell(first))
             .note_if(!rest.is_empty(), &more)
             .help("this does no harm unless the code runs many times in one process")
-            .at_each(shown.iter().map(|it| (it.born, spell(it))))
+            .at_each(shown.iter().map(|it| (it.born, spell(it))));
+        // A SYCL runtime keeps objects of its own to the end.
+        match self.0.iter().any(|it| it.born.call.spec().effect == Effect::Pointer) {
+            true => diagnosis.in_sycl("free USM with sycl::free, if the code runs many times in one process; the other objects are the runtime's"),
+            false => diagnosis,
+        }
     }
 }
 

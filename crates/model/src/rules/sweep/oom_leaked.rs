@@ -1,5 +1,6 @@
 use super::Failing;
 use crate::rules::prelude::*;
+use crate::state::block_kind::BlockKind;
 use clwhy_api::Effect;
 use clwhy_api::param::Meaning;
 
@@ -52,7 +53,7 @@ fn noun(creator: CallId) -> &'static str {
         (clCreateSubDevices, _) => "sub-device",
         (_, Effect::Creates(kind)) => kind.noun(),
         _ if creator.spec().position(Meaning::EventOut).is_some() => "event",
-        _ => "SVM block",
+        _ => BlockKind::allocated_by(creator).noun(),
     }
 }
 

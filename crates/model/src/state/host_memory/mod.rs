@@ -10,7 +10,7 @@ mod transfers;
 pub use backings::backing_of;
 pub use deliveries::Delivery;
 pub use pending::Pending;
-pub use svm::Blocks;
+pub use svm::{Blocks, FreedBlock, Users};
 pub use transfer::Transfer;
 pub use transfers::MOST_LOOKS;
 

@@ -1,22 +1,33 @@
-//! The blocks of shared virtual memory in a context.
+//! A context's blocks of shared virtual memory (SVM) and of unified shared memory (USM).
 
 use super::{Context, Object};
+use crate::state::block_kind::BlockKind;
 use crate::state::contents::Contents;
 use crate::state::holdings::Allocation;
+use crate::text::{a, bytes};
 use crate::{Site, lock};
 use clwhy_api::Address;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct SvmBlock {
+    pub kind: BlockKind,
     pub start: Address,
     pub size: u64,
     /// Those of `clSVMAlloc`. 0 for unified shared memory.
     pub flags: u64,
     pub born: Site,
+}
+
+/// `a device USM block of 4000 bytes`.
+impl fmt::Display for SvmBlock {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {}", a(self.kind.noun()), bytes(self.size))
+    }
 }
 
 #[derive(Default)]

@@ -3,6 +3,7 @@
 use super::{Context, Memory, Target};
 use crate::Site;
 use crate::geometry::{Extent, Rect};
+use crate::state::block_kind::BlockKind;
 use crate::state::contents::{Contents, Runs};
 use clwhy_api::constants::CL_MEM_ALLOC_HOST_PTR;
 use std::ops::{Deref, Range};
@@ -10,8 +11,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub struct ContentsWindow<'a> {
-    /// None for an SVM block.
+    /// It has one of these two.
     pub memory: Option<&'a Memory>,
+    pub block: Option<BlockKind>,
     pub born: Site,
     pub contents: ContentsRef<'a>,
     pub range: Range<u64>,
@@ -64,6 +66,10 @@ impl<'a> ContentsWindow<'a> {
         let range = start..start.saturating_add(size.unwrap_or(contents.size));
         Some(Self {
             memory,
+            block: match target {
+                Target::Svm(block) => Some(block.kind),
+                _ => None,
+            },
             born,
             contents,
             range,

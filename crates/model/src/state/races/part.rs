@@ -7,6 +7,7 @@
 use super::area::Area;
 use crate::Site;
 use crate::geometry::{Extent, Span};
+use crate::state::block_kind::BlockKind;
 use clwhy_api::Address;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +16,7 @@ pub enum ViewKind {
     Buffer,
     SubBuffer,
     Image,
-    Svm,
+    Block(BlockKind),
     Host,
 }
 

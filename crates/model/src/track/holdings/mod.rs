@@ -11,12 +11,13 @@ pub use demand::demand;
 use super::accesses::Enqueued;
 use crate::rules::memory::memory_flags::ON_HOST;
 use crate::rules::resources::{leak, overcommitted};
+use crate::state::block_kind::BlockKind;
 use crate::state::holdings::{Account, Allocation};
 use crate::state::objects::{Device, Layout, Memory, Object, Queue, Ref, Target};
 use crate::sync::once;
 use crate::{Check, ProcessEnd};
+use clwhy_api::Handle;
 use clwhy_api::queries::CL_MEM_SIZE;
-use clwhy_api::{CallId, Handle};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -69,10 +70,10 @@ pub fn created(check: &Check, handle: Handle, memory: &mut Memory) {
 }
 
 /// Shared virtual memory has an address from the start, so drivers allocate it at once.
-pub fn svm_created(check: &Check, size: u64) -> Arc<Allocation> {
-    let on_host = check.id == CallId::clHostMemAllocINTEL;
+pub fn svm_created(check: &Check, kind: BlockKind, size: u64) -> Arc<Allocation> {
+    let on_host = kind == BlockKind::HostUsm;
     let serial = check.model.objects.take_serial();
-    let allocation = open(check, "SVM block", size, on_host, serial);
+    let allocation = open(check, kind.noun(), size, on_host, serial);
     look_for_growth(check);
     if let Some(account) = account(check).filter(|_| !on_host) {
         allocation.commit(account);

@@ -11,11 +11,12 @@
 mod backings;
 mod early_use;
 mod overflow;
+mod reuse;
 mod svm;
 mod transfers;
 
 pub use overflow::check_image_creation;
-pub use svm::was_freed_svm;
+pub use svm::{check_parameter as check_freed_parameter, was_freed_svm};
 
 use super::accesses::Enqueued;
 use crate::host::Frame;
@@ -49,6 +50,7 @@ pub fn release_host_memory(
     let loss = LazyCell::new(|| stack().map(|stack| Loss::Released(by, stack)));
     let loss = || loss.filter(|_| model.sees_order());
     memory.deliveries.release(&range);
+    memory.svm.release(&range);
     transfers::release(memory, &range, &loss, &mut found);
     backings::release(memory, &range, &loss, &mut found);
     found
@@ -142,6 +144,7 @@ fn before_command(check: &Check, accesses: &[MemoryAccess], found: &mut EarlierF
     if kernel.is_some() && !memory.concerns_kernels() {
         return;
     }
+    svm::before_command(check, accesses, kernel);
     overflow::raise(check, overflow::transfer(check, accesses));
     let is_on_host = |access: &MemoryAccess| matches!(access.target, Target::Host(_));
     if !check.blocks() && accesses.iter().any(is_on_host) {
@@ -149,7 +152,6 @@ fn before_command(check: &Check, accesses: &[MemoryAccess], found: &mut EarlierF
     }
     transfers::before_command(check, accesses, found);
     backings::before_command(check, accesses, kernel, found);
-    svm::before_command(check, accesses, kernel);
 }
 
 #[inline]
@@ -192,7 +194,9 @@ pub fn after(check: &Check, outcome: Outcome) {
         _ if check.id.spec().effect == Effect::Pointer => {
             svm::allocated(check, Address(outcome.returned))
         }
-        CallId::clSetKernelArgSVMPointer => svm::named(check, Address(check.words[2])),
+        CallId::clSetKernelArgSVMPointer => {
+            svm::named(check, Address(check.words[2]), reuse::Use::OnDevice)
+        }
         CallId::clSetKernelExecInfo => svm::listed(check, check.words.into()),
         _ => {}
     }

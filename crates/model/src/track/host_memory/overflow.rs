@@ -39,6 +39,13 @@ pub fn transfer(check: &Check, accesses: &[MemoryAccess]) -> Checked {
             let name = match check.id.core() {
                 CallId::clEnqueueSVMMemcpy if writes => "dst_ptr",
                 CallId::clEnqueueSVMMemcpy => "src_ptr",
+                _ if matches!(
+                    check.id,
+                    CallId::clEnqueueMemFillINTEL | CallId::clEnqueueMemsetINTEL
+                ) =>
+                {
+                    "dst_ptr"
+                }
                 CallId::clEnqueueSVMMemFill | CallId::clEnqueueSVMMap => "svm_ptr",
                 _ => "ptr",
             };

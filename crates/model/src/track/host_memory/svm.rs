@@ -1,15 +1,16 @@
-//! Shared virtual memory that is freed under a command, or used after that.
+//! SVM and USM blocks that are freed under a command, used after that, or launched in another context.
 
+use super::reuse::{self, Means, Use};
 use super::{EarlierFaults, backings};
 use crate::Check;
-use crate::rules::host_memory::svm_freed::{self, Pointer};
+use crate::geometry::Extent;
+use crate::rules::host_memory::svm_freed::{self, Pointer, SvmFreed};
+use crate::rules::memory::svm_context;
 use crate::state::backing::Loss;
-use crate::state::host_memory::Blocks;
+use crate::state::host_memory::{Blocks, FreedBlock, Users};
 use crate::state::objects::{Kernel, MemoryAccess, Ref, SvmBlock, Target};
 use crate::state::signature;
 use crate::track::accesses::Enqueued;
-use clwhy_api::constants::{CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, CL_KERNEL_EXEC_INFO_SVM_PTRS};
-use clwhy_api::queries::CL_DEVICE_SVM_CAPABILITIES;
 use clwhy_api::{Address, Call, CallId, args};
 
 fn blocks<'a>(check: &Check<'a>) -> &'a Blocks {
@@ -31,44 +32,70 @@ pub fn allocated(check: &Check, start: Address) {
     }
 }
 
-/// The program passes this pointer anew. Where devices share all memory, it may be the same address
-/// in another allocation.
-pub fn named(check: &Check, pointer: Address) {
-    let shares_all = || {
-        let offered = |it| check.ask(it).number(CL_DEVICE_SVM_CAPABILITIES);
-        check.context().is_none_or(|context| {
-            let devices = context.devices(check.host);
-            let mut offers = devices.filter_map(|it| offered(it.handle));
-            offers.any(|offer| offer & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0)
-        })
-    };
-    if blocks(check).freed(pointer).is_some()
-        && (!check.model.sees_all()
-            || check.host.heap_block(pointer).is_some()
-            || check.host.is_mapped(pointer) && shares_all())
-    {
-        blocks(check).forget_frees(pointer, 1);
+/// The program passes this pointer anew, and so may mean the same address in another allocation.
+pub fn named(check: &Check, pointer: Address, usage: Use) {
+    if let Some(freed) = blocks(check).freed(pointer) {
+        match reuse::judge(check, &freed, pointer, usage) {
+            Means::TheBlock => {}
+            Means::LikelyTheBlock => blocks(check).doubt(freed.block.start),
+            Means::OtherMemory => blocks(check).forget_frees(pointer, 1),
+        }
     }
 }
 
 pub fn listed(check: &Check, call: args::clSetKernelExecInfo) {
-    if call.param_name == CL_KERNEL_EXEC_INFO_SVM_PTRS {
+    if Kernel::lists_pointers(call.param_name) {
         let count = call.param_value_size / 8;
         let pointers = check.memory().words(call.param_value, count);
-        pointers.for_each(|pointer| named(check, Address(pointer)));
+        pointers.for_each(|pointer| named(check, Address(pointer), Use::OnDevice));
     }
 }
 
 fn require_live(check: &Check, address: Address, pointer: impl FnOnce() -> Pointer) {
-    check.require(svm_freed::check_pointer(blocks(check), address, pointer));
+    check.require(svm_freed::check_pointer(
+        blocks(check).freed(address),
+        pointer,
+    ));
+}
+
+pub fn check_parameter(check: &Check, pointer: Address) -> Result<(), SvmFreed> {
+    check_use(check, pointer, Use::OnDevice)
+}
+
+fn check_use(check: &Check, pointer: Address, usage: Use) -> Result<(), SvmFreed> {
+    named(check, pointer, usage);
+    svm_freed::check_pointer(blocks(check).freed(pointer), || Pointer::Parameter)
+}
+
+/// The block that a free is given.
+fn block_to_free(check: &Check, pointer: Address) -> Option<SvmBlock> {
+    let block = block_at(check, pointer);
+    if block.is_none() && check.model.sees_all() {
+        require_live(check, pointer, || Pointer::Freed);
+    }
+    block
+}
+
+/// The driver has yet to see the free.
+fn retire(check: &Check, block: SvmBlock) -> Users {
+    let is_on_heap = check.host.heap_block(block.start).is_some();
+    blocks(check).remember(FreedBlock {
+        was_on_heap: is_on_heap,
+        is_kept: match is_on_heap {
+            true => check.host.watch(block.start, block.size),
+            false => check.host.sees_heap(),
+        },
+        ..FreedBlock::new(block, check.site())
+    });
+    blocks(check).take_users(&block)
 }
 
 pub fn free(check: &Check, pointer: Address, found: &mut EarlierFaults) {
-    let Some(block) = block_at(check, pointer) else {
-        return require_live(check, pointer, || Pointer::Freed);
+    let Some(block) = block_to_free(check, pointer) else {
+        return;
     };
     let site = check.site();
-    let users = blocks(check).retire(block, Some(site));
+    let users = retire(check, block);
     // The driver calls a program's function for `clEnqueueSVMFree` once it is safe to free.
     let is_programs_choice = || check.model.sees_order() && !check.host.is_called_by_driver();
     if let Err(fault) = svm_freed::check_free(block, &users, None)
@@ -82,39 +109,94 @@ pub fn free(check: &Check, pointer: Address, found: &mut EarlierFaults) {
 }
 
 pub fn free_after_waiting(check: &Check, pointer: Address) {
-    if let Some(block) = block_at(check, pointer) {
-        blocks(check).retire(block, Some(check.site()));
+    if let Some(block) = block_to_free(check, pointer) {
+        retire(check, block);
     }
 }
 
 pub fn before_command(check: &Check, accesses: &[MemoryAccess], kernel: Option<Ref<Kernel>>) {
-    use CallId::*;
-    if !blocks(check).exists() {
-        return;
+    match kernel {
+        _ if !blocks(check).exists() => {}
+        Some(kernel) => before_launch(check, accesses, kernel),
+        None => before_other_command(check, accesses),
     }
-    let takes_only_svm = matches!(
-        check.id,
-        clEnqueueSVMMap | clEnqueueSVMUnmap | clEnqueueSVMMemFill
-    );
+}
+
+fn before_launch(check: &Check, accesses: &[MemoryAccess], kernel: Ref<Kernel>) {
+    let argument = |index| signature::argument(check.host, kernel, index);
     for access in accesses {
-        match (&access.target, kernel, access.argument) {
-            (Target::Host(pointer), Some(kernel), Some(index)) => {
-                let argument = || Pointer::Argument(signature::argument(check.host, kernel, index));
-                require_live(check, *pointer, argument);
-            }
-            // Other commands take any host pointer, and the address may be in use again.
-            (Target::Host(pointer), ..) if takes_only_svm => {
-                named(check, *pointer);
-                require_live(check, *pointer, || Pointer::Parameter);
+        if let (Target::Host(pointer), Some(index)) = (&access.target, access.argument) {
+            require_live(check, *pointer, || Pointer::Argument(argument(index)));
+            require_own_usm(check, kernel, index, *pointer, |_| true);
+        }
+    }
+    for pointer in kernel.listed_svm() {
+        let listed = || Pointer::Listed(kernel.facts.name.to_string());
+        require_live(check, pointer, listed);
+    }
+    // Any bytes may happen to lie in a large block, so only its very start counts as a pointer.
+    for (index, word) in kernel.words_in_values() {
+        let is_meant = |it: &FreedBlock| {
+            it.block.start == word
+                && reuse::judge(check, it, word, Use::OnDevice) != Means::OtherMemory
+        };
+        let freed = blocks(check).freed(word).filter(is_meant);
+        check.require(svm_freed::check_pointer(freed, || {
+            Pointer::InValue(argument(index))
+        }));
+        require_own_usm(check, kernel, index, word, |it| it.start == word);
+    }
+}
+
+/// An SVM pointer is looked at when it is set, but Intel's extension lets any pointer be set.
+fn require_own_usm(
+    check: &Check,
+    kernel: Ref<Kernel>,
+    index: u32,
+    pointer: Address,
+    counts: impl Fn(&SvmBlock) -> bool,
+) {
+    let owners = &check.model.svm_owners;
+    if let Some(context) = check.context().filter(|it| owners.has_others_than(&it.svm))
+        && let Err(foreign) = svm_context::check(owners, context, pointer)
+        && foreign.block.kind.is_usm()
+        && counts(&foreign.block)
+    {
+        check.raise(foreign.as_argument(signature::argument(check.host, kernel, index)));
+    }
+}
+
+fn before_other_command(check: &Check, accesses: &[MemoryAccess]) {
+    use CallId::*;
+    let is_on_device = matches!(
+        check.id.core(),
+        clEnqueueSVMMap | clEnqueueSVMUnmap | clEnqueueSVMMemFill | clEnqueueMemsetINTEL
+    );
+    let require = |pointer, usage| _ = check.require(check_use(check, pointer, usage));
+    // A command buffer's pointers are not passed anew.
+    for access in accesses
+        .iter()
+        .filter(|_| check.id != clEnqueueCommandBufferKHR)
+    {
+        match (&access.target, access.extent) {
+            (Target::Host(pointer), _) if is_on_device => require(*pointer, Use::OnDevice),
+            (Target::Host(pointer), Extent::Bytes(span)) if span.size > 0 => {
+                require(*pointer, Use::Copy(span.size))
             }
             _ => {}
         }
     }
-    if let Some(kernel) = kernel {
-        for pointer in kernel.listed_svm() {
-            let listed = || Pointer::Listed(kernel.facts.name.to_string());
-            require_live(check, pointer, listed);
+    let pointers = |list, count: u32| check.memory().words(list, count.into()).map(Address);
+    match check.call() {
+        Call::clEnqueueMigrateMemINTEL(it) => require(it.ptr, Use::OnDevice),
+        Call::clEnqueueMemAdviseINTEL(it) => require(it.ptr, Use::OnDevice),
+        Call::clEnqueueSVMMigrateMem(it) => pointers(it.svm_pointers, it.num_svm_pointers)
+            .for_each(|pointer| require(pointer, Use::OnDevice)),
+        Call::clEnqueueSVMFree(it) if it.pfn_free_func.is_null() => {
+            pointers(it.svm_pointers, it.num_svm_pointers)
+                .for_each(|pointer| _ = block_to_free(check, pointer))
         }
+        _ => {}
     }
 }
 
@@ -122,17 +204,29 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
     if !blocks(check).exists() {
         return;
     }
-    let add =
-        |block: &SvmBlock| blocks(check).add_user(block, enqueued.command, enqueued.kernel_name());
+    let (command, name) = (enqueued.command, enqueued.kernel_name());
     for access in enqueued.accesses {
         if let Target::Svm(block) = &access.target {
-            add(block);
+            blocks(check).add_user(block, command, name);
+        }
+        // A driver may have given a freed block's memory to the object that it now maps.
+        if let Some(memory) = access.memory().filter(|_| !enqueued.returned.is_null()) {
+            let size = match access.extent {
+                Extent::Bytes(span) => Some(span.size),
+                _ => memory.image().map(|it| it.bytes()),
+            };
+            blocks(check).forget_frees(enqueued.returned, size.unwrap_or(1));
         }
     }
     if let (Some(kernel), Some(context)) = (enqueued.kernel, check.context()) {
         let listed = kernel.listed_svm().into_iter();
-        let blocks = listed.filter_map(|it| context.svm.containing(it));
-        blocks.for_each(|block| add(&block));
+        for block in listed.filter_map(|it| context.svm.containing(it)) {
+            blocks(check).add_user(&block, command, name);
+        }
+        let words = kernel.words_in_values().into_iter();
+        for block in words.filter_map(|(_, word)| block_at(check, word)) {
+            blocks(check).add_likely_user(&block, command, name);
+        }
     } else if let Call::clEnqueueSVMFree(call) = check.call()
         && call.pfn_free_func.is_null()
     {
@@ -147,8 +241,9 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
 fn free_in_turn(check: &Check, Enqueued { command, .. }: &Enqueued, block: SvmBlock) {
     // Behind a user event, the program may let any other command go first.
     let is_due = !command.awaits_user_event() && check.model.sees_order();
-    let users = blocks(check).retire(block, is_due.then_some(command.site));
+    let users = blocks(check).take_users(&block);
     if is_due {
+        blocks(check).remember(FreedBlock::new(block, command.site));
         check.require(svm_freed::check_free(block, &users, Some(command)));
     }
 }

@@ -88,6 +88,7 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
         } else if let (Some(region), AccessKind::Read | AccessKind::Write) =
             (access.host_region(), access.kind)
             && !check.blocks()
+            && !matches!(access.target, Target::Host(it) if super::was_freed_svm(check, it))
         {
             begin(check, enqueued, region, access.kind == AccessKind::Write);
         }

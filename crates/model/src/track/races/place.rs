@@ -51,7 +51,7 @@ pub fn role_of(
 
 pub fn in_svm(block: &SvmBlock, extent: Extent) -> Option<StoragePart> {
     let view = StorageView {
-        kind: ViewKind::Svm,
+        kind: ViewKind::Block(block.kind),
         serial: 0,
         born: Some(block.born),
         span: Span::new(0, block.size),

@@ -38,6 +38,10 @@ impl ProgramMemory for CallInProgress<'_> {
 }
 
 impl AddressSpace for CallInProgress<'_> {
+    fn sees_heap(&self) -> bool {
+        heap::is_visible()
+    }
+
     fn heap_block(&self, address: Address) -> Option<HeapBlock> {
         heap::block(address)
     }

@@ -145,7 +145,8 @@ impl<'a> CallInProgress<'a> {
         let mut libraries = stack.native.into_iter().filter_map(os::library_of);
         let first = libraries.find(|it| !os::is_loader(it)).unwrap_or_default();
         let foreign_calls = ["libffi", "/_ctypes.", "/_cffi_backend."];
-        Traits::of_module(&first).is_some() || foreign_calls.iter().any(|it| first.contains(it))
+        Traits::of_module(&first).is_some_and(|it| !it.holds_locks)
+            || foreign_calls.iter().any(|it| first.contains(it))
     }
 
     /// Looks at bytes of the program's that lie in one page, if that can be read.

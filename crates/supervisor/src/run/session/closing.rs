@@ -9,7 +9,7 @@ use crate::run::process::Process;
 use crate::run::silence;
 use clwhy_channel::ProcessId;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
-use clwhy_report::Report;
+use clwhy_report::{Report, Severity};
 use clwhy_sys::signals::{self, Exit};
 use std::ffi::OsStr;
 
@@ -115,7 +115,12 @@ impl Session {
     /// Says what the run has left unchecked.
     fn note_gaps(&mut self, exit: Exit, program: &OsStr) {
         let was_signalled = exit.signal().is_some();
-        if let Err(fault) = silence::check(self.completeness.calls, program, exit) {
+        let seen = &self.completeness;
+        let has_errors =
+            (self.presenter.triage.findings.iter()).any(|it| it.severity == Severity::Error);
+        let ran_well = exit.status() == 0 && !has_errors;
+        let checked = silence::check(seen.calls, program, exit);
+        if let Err(fault) = checked.and_then(|()| seen.sycl.check(seen.had_context, ran_well)) {
             self.presenter.note(fault);
         }
         if let Some(site) = self.sites.unreached() {
