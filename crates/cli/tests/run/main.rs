@@ -35,6 +35,7 @@ mod rules;
 mod scale;
 mod schemas;
 mod sequences;
+mod sycl;
 mod trace;
 mod unchanged;
 mod vendors;
