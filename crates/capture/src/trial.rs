@@ -47,6 +47,8 @@ pub struct Comparison {
     pub changed: u64,
     /// Up to rounding.
     pub agrees: bool,
+    /// How many words of 4 bytes the original changes. Agreement on few says little.
+    pub changed_words: u64,
     pub limits: KernelLimits,
 }
 
@@ -57,6 +59,7 @@ pub struct Trial {
     files: Vec<Vec<u8>>,
     inputs: Vec<Vec<u8>>,
     outputs: Vec<Vec<u8>>,
+    changed_words: u64,
     kernel: Kernel,
     pub limits: KernelLimits,
 }
@@ -99,9 +102,14 @@ impl Trial {
             .try_collect()?;
         let stage = Stage::new(context, queue, &capture)?;
         launch(&stage, queue, &kernel, &capture.range(), &inputs)?;
-        let outputs = (0..inputs.len()).map(|it| stage.read(it)).try_collect()?;
+        let outputs: Vec<_> = (0..inputs.len()).map(|it| stage.read(it)).try_collect()?;
         drop(stage);
+        let words = inputs
+            .iter()
+            .zip(&outputs)
+            .flat_map(|(a, b)| a.chunks(4).zip(b.chunks(4)));
         Ok(Self {
+            changed_words: words.filter(|(a, b)| a != b).count() as u64,
             folder: folder.into(),
             limits: limits(&kernel),
             capture,
@@ -192,6 +200,7 @@ impl Trial {
             original,
             changed,
             agrees: self.agrees(&outputs),
+            changed_words: self.changed_words,
             limits: limits(kernel),
         })
     }

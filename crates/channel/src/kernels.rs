@@ -45,6 +45,8 @@ pub enum KernelMessage {
     /// Whether the files that these include have long been as they are, and so are likely to stay
     /// so. The reply is [`crate::Reply::Settled`].
     AreSettled(Vec<Translation>),
+    /// The same reply, however lately the files have changed.
+    DigestIncludes(Translation),
     /// The program has fetched a binary. The reply is [`crate::Reply::Remembered`].
     Remember(Digest, Recipe),
     /// The program loads a binary. The reply is [`crate::Reply::Recipe`].

@@ -26,7 +26,7 @@ pub struct Experiment {
 #[derive(Debug)]
 pub enum SourceChange {
     /// So many literals of type `double` are floats.
-    FloatLiterals(usize),
+    FloatLiterals { count: usize, first: String },
     /// Dimensions 0 and 1 have changed places, and must in the launch too.
     SwappedDimensions(Scatter),
     /// The buffers are read as if they were transposed so.

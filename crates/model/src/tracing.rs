@@ -1,13 +1,14 @@
 //! What a trace needs of the model.
 
-use crate::host::Sources;
+use crate::host::{ProgramMemory, Sources};
 use crate::record::programs;
 use crate::state::kernel_facts::KernelFacts;
-use crate::state::objects::{Kernel, Object};
+use crate::state::objects::{Kernel, Object, Program};
 use crate::state::signature;
 use crate::{Check, Lookups, Model};
-use clwhy_api::Handle;
+use clwhy_api::{Address, Handle};
 use clwhy_launch::NdRange;
+use clwhy_launch::program::Translation;
 use clwhy_launch::signature::{Parameter, Signature, Takes};
 use std::sync::Arc;
 
@@ -62,4 +63,23 @@ pub fn kernel_identity(model: &Model, cache: &Lookups, kernel: Handle) -> Option
 /// The identity of the kernel that the call launches, and its work-items.
 pub fn launch(check: &Check) -> Option<(u64, NdRange)> {
     Some((check.kernel()?.facts.identity, check.range(check.words)?))
+}
+
+/// What a program with these options is built from, if that may include files.
+pub fn reading_files(
+    model: &Model,
+    cache: &Lookups,
+    memory: &dyn ProgramMemory,
+    program: Handle,
+    options: Address,
+) -> Option<Translation> {
+    let program = model.objects.get(cache, program)?;
+    let folder = std::env::current_dir().unwrap_or_default();
+    let unit = Translation {
+        source: program.typed::<Program>()?.source()?.text.clone(),
+        options: memory.c_string(options),
+        folder: folder.into_os_string().into_encoded_bytes(),
+        ..Translation::default()
+    };
+    unit.may_read_files().then_some(unit)
 }

@@ -3,7 +3,7 @@
 use clwhy_api::CallId::{self, *};
 use clwhy_api::constants::CL_MEM_COPY_HOST_PTR;
 use clwhy_api::{Effect, Kind};
-use clwhy_report::ActivityKind;
+use clwhy_report::{ActivityKind, Frame};
 use clwhy_trace::{Call, CallLine, Object};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -17,6 +17,8 @@ pub struct LineId(pub usize);
 pub struct Line {
     pub call: CallId,
     pub place: Rc<CallLine>,
+    /// The first caller in another file, since helpers call one another. Otherwise the next.
+    pub origin: Option<Frame>,
     pub kernel: Option<String>,
     pub kind: ActivityKind,
 }
@@ -71,6 +73,16 @@ fn kind_of(call: &Call) -> ActivityKind {
 /// A call and where it is made.
 pub type Place = (CallId, Rc<CallLine>);
 
+fn origin(frames: &[Frame]) -> Option<&Frame> {
+    let (first, callers) = frames.split_first()?;
+    // A frame without a line says nothing beside one that has it.
+    let mut callers = callers
+        .iter()
+        .filter(|it| it.file.is_some() || first.file.is_none());
+    let home = |it: &Frame| (it.file.clone(), it.module.clone());
+    (callers.clone().find(|it| home(it) != home(first))).or_else(|| callers.next())
+}
+
 impl Lines {
     pub fn place(&self, line: LineId) -> Place {
         (self[line].call, self[line].place.clone())
@@ -87,6 +99,7 @@ impl Lines {
             let (index, _) = self.all.insert_full(Line {
                 call: call.id,
                 place: call.place.clone(),
+                origin: origin(&call.place.frames).cloned(),
                 kernel: kernel.map(Into::into),
                 kind: kind_of(call),
             });

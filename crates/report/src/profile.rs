@@ -51,7 +51,7 @@ pub struct ProfileLine {
     pub count: u64,
     /// A kernel, a call, or the call that ends the host's own work.
     pub what: String,
-    /// The call's line and its caller.
+    /// The call's line and one of its callers.
     pub stack: Vec<Frame>,
 }
 
@@ -61,7 +61,7 @@ pub struct HotKernel {
     pub name: String,
     pub device: String,
     pub global_size: Vec<u64>,
-    /// Of one launch of that size.
+    /// Of the saved launch in a trial if its bytes are known, and otherwise the mean of the run.
     pub time: u64,
     /// The most that the launch reads and writes, with each byte counted once each way. None where
     /// its addresses are not known.

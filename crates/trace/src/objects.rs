@@ -107,6 +107,8 @@ pub struct Build {
     pub options: String,
     /// The same for builds that must give the same result.
     pub identity: Option<u64>,
+    /// Of a link: the compilations that went into it.
+    pub units: Vec<Build>,
 }
 
 #[derive(Clone, Copy)]

@@ -150,6 +150,8 @@ pub struct Call {
     pub ticks: u64,
     /// Of one that never returned, the last time that it was known to run.
     pub end: u64,
+    /// How much of that time went to clwhy's own work.
+    pub own: u64,
     pub exit: CallEnd,
     pub rows: CallWords,
     /// In a profile: the address and the hash of host memory that it has sent, or has seen arrive.
@@ -258,8 +260,9 @@ impl Call {
         flag.is_some_and(|it| self.words()[it] as u32 != 0)
     }
 
+    /// Without clwhy's own work.
     pub fn duration(&self) -> u64 {
-        self.end.saturating_sub(self.start)
+        self.end.saturating_sub(self.start).saturating_sub(self.own)
     }
 }
 

@@ -65,6 +65,8 @@ pub enum Fact {
         is_cpu: bool,
         compute_units: u64,
     },
+    /// Of a build: a digest of the files that its source includes.
+    Includes(u64),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

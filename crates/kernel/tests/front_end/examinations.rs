@@ -32,7 +32,7 @@ fn examine(body: &str) -> Examination {
 
 fn changes(body: &str) -> Vec<String> {
     let name = |change: &SourceChange| match change {
-        SourceChange::FloatLiterals(count) => format!("{count} literals"),
+        SourceChange::FloatLiterals { count, .. } => format!("{count} literals"),
         SourceChange::SwappedDimensions(it) => format!("swap for {} by {}", it.parameter, it.step),
         SourceChange::Interleaved(it, _) => format!("transpose {} by {}", it.parameter, it.step),
         SourceChange::ShrunkArray { name, bytes } => format!("shrink {name} of {bytes}"),

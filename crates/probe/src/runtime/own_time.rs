@@ -1,5 +1,6 @@
-//! Tells a trace of clwhy's own work, which a profile must not take for the program's.
+//! Tells a trace of clwhy's own work, which must not be taken for the program's.
 
+use std::cell::Cell;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
@@ -8,17 +9,25 @@ const SHORTEST: Duration = Duration::from_micros(2);
 
 /// Writes into the trace, which lies in a higher layer.
 pub static RECORDER: OnceLock<fn(Duration)> = OnceLock::new();
+thread_local!(static IS_AT_WORK: Cell<bool> = const { Cell::new(false) });
 
-pub fn spend<R>(work: impl FnOnce() -> R) -> R {
-    let start = Instant::now();
-    let result = work();
-    note_since(start);
-    result
+/// It is recorded when it is dropped, unless it lies within another.
+pub struct OwnWork(Option<Instant>);
+
+impl OwnWork {
+    pub fn begin() -> Self {
+        Self((!IS_AT_WORK.replace(true)).then(Instant::now))
+    }
 }
 
-pub fn note_since(start: Instant) {
-    let time = start.elapsed();
-    if let Some(record) = RECORDER.get().filter(|_| time >= SHORTEST) {
-        record(time);
+impl Drop for OwnWork {
+    fn drop(&mut self) {
+        let Some(time) = self.0.map(|it| it.elapsed()) else {
+            return;
+        };
+        IS_AT_WORK.set(false);
+        if let Some(record) = RECORDER.get().filter(|_| time >= SHORTEST) {
+            record(time);
+        }
     }
 }

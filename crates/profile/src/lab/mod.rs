@@ -72,6 +72,16 @@ impl Lab {
         reason.map_or("none of its launches could be saved".into(), Clone::clone)
     }
 
+    /// For a sample that has no examination.
+    pub(crate) fn why_unread(&self, sample: usize) -> &'static str {
+        match &self.samples[sample].launch.code {
+            LaunchedCode::Source(it) if it.units.len() > 1 => "it is linked from several units",
+            LaunchedCode::Source(_) if self.front_end.is_none() => "clang is not installed",
+            LaunchedCode::Source(_) => "clang could not read its source",
+            _ => "its program was not made from source",
+        }
+    }
+
     /// None without its source, or if clang cannot read that.
     pub(crate) fn examine(&mut self, sample: usize) -> Option<Rc<Examination>> {
         let examine = || {

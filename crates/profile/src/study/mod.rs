@@ -138,9 +138,9 @@ impl Study {
                 books.unknown,
                 counted(books.commands, "command")
             ));
-        } else if books.estimated > 0 {
+        } else if books.estimated * 100 > books.commands {
             notes.push(format!(
-                "{} of {} were not timed, to keep the program fast, and count like the timed ones of their line and size",
+                "{} of {} have no times of their own, and count like the timed ones of their line and size",
                 books.estimated,
                 counted(books.commands, "command")
             ));

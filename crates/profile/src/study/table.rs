@@ -11,7 +11,14 @@ pub fn activities(books: &Books, lines: &Lines) -> Vec<Activity> {
     for (id, book) in books.lines.iter().sorted_by_key(|it| it.0) {
         let (line, calls) = (&lines[*id], &book.calls);
         let mut add = |kind, time, count, what| {
-            let stack = line.place.frames.iter().take(2).cloned().collect();
+            let stack = line
+                .place
+                .frames
+                .first()
+                .into_iter()
+                .chain(&line.origin)
+                .cloned()
+                .collect();
             all.push((
                 kind,
                 ProfileLine {

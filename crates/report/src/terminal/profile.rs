@@ -32,8 +32,13 @@ fn describe(line: &ProfileLine, places: &FrameNames) -> String {
 }
 
 fn traffic(kernel: &HotKernel) -> String {
+    let when = if kernel.bytes.is_some() {
+        "in a trial"
+    } else {
+        "on average"
+    };
     let head = format!(
-        "`{}` takes {} for a global size of {}",
+        "`{}` takes {} {when} for a global size of {}",
         plain(&clipped(&readable(&kernel.name), WIDEST_NAME)),
         duration(kernel.time),
         shape(&kernel.global_size)
@@ -50,7 +55,12 @@ fn traffic(kernel: &HotKernel) -> String {
             ""
         };
         let (share, device) = (rate / device * 100.0, bandwidth(device));
-        format!(", {share:.0}% of the {device} measured on the device{cached}")
+        let share = if share < 1.0 {
+            "under 1".into()
+        } else {
+            format!("{share:.0}")
+        };
+        format!(", {share}% of the {device} of a plain copy{cached}")
     });
     let (rate, comparison) = (bandwidth(rate), comparison.unwrap_or_default());
     format!("{head}, and moves up to {size}: {rate}{comparison}")

@@ -3,7 +3,7 @@
 use anstream::adapter::WinconBytes;
 use anstyle::{AnsiColor, Color, Effects, Style};
 use clwhy_report::terminal::Renderer;
-use clwhy_report::{Finding, Report, plain};
+use clwhy_report::{Finding, Profile, Report, plain};
 use serde_json::{Value, json};
 use std::cmp::Reverse;
 
@@ -44,6 +44,10 @@ pub fn describe(
         "saving": finding.saving,
         "body": pieces(body),
     })
+}
+
+pub fn profile(profile: &Profile, renderer: &Renderer) -> Value {
+    json!({ "duration": profile.duration, "text": pieces(&renderer.profile(profile)) })
 }
 
 /// What the terminal prints after the findings.

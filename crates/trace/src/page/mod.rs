@@ -97,6 +97,18 @@ impl HtmlPage {
         notes.extend((trace.is_some() && report.kernel_checks.is_some()).then(|| {
             "with `--check-kernels`, times include the checks, and the commands that clwhy adds for them are not drawn, so they count as idle time".into()
         }));
+        // Less would not show in three digits.
+        let own_time = report
+            .profile
+            .as_ref()
+            .filter(|it| it.own_time > it.duration / 100)
+            .map(|it| it.own_time);
+        notes.extend(own_time.map(|it| {
+            format!(
+                "the timeline includes {} of clwhy's own work, such as hashing data and saving launches, and counts it as idle time; the profile and the advice leave it out",
+                crate::units::duration(it)
+            )
+        }));
         let command = (report.command_line()).or_else(|| Some(overview?.command.join(" ")));
         let about = json!({
             "command": command.as_deref().map(plain),
@@ -111,6 +123,8 @@ impl HtmlPage {
             "warnings": report.count(Severity::Warning),
             "peak": report.memory.fullest_device().map(|it| it.peak),
             "summary": findings::summary(report, &renderer),
+            "own_time": own_time,
+            "profile": report.profile.as_ref().map(|it| findings::profile(it, &renderer)),
             "notes": notes,
             "findings": Vec::from_iter(findings::in_order(report).map(describe)),
             "tables": rows,

@@ -15,6 +15,8 @@ use serde_json::{Value, json};
 
 const MOST_SPANS: usize = 150_000;
 const MOST_TRACKS: usize = 1000;
+/// In nanoseconds.
+const NOTICEABLE: u64 = 1_000_000;
 
 /// In the order of the page.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
@@ -78,6 +80,9 @@ impl Timeline {
             for kernel in call.rows.used.iter().map(|it| &it.object) {
                 (kernel.arguments()).inspect(|it| add_arguments(&mut detail, kernel, &it.borrow()));
             }
+        }
+        if call.own > NOTICEABLE {
+            detail += &format!("\n{} of it is clwhy's own work", units::duration(call.own));
         }
         let mut span = Span::new(call.start, call.end);
         (span.ticks, span.is_device_work) = (Some(call.ticks), call.plan().is_command);

@@ -74,7 +74,7 @@ impl CallEffects<'_> {
         call.rows.made = made;
         if call.has_succeeded() {
             super::arguments::follow(call);
-            programs::follow(call);
+            programs::follow(call, &self.facts);
         }
     }
 

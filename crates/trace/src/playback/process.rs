@@ -63,6 +63,7 @@ impl ProcessState {
                     end: time,
                     exit: CallEnd::Never,
                     rows,
+                    own: 0,
                     contents: Vec::new(),
                 };
                 effects::name_arguments(&self.objects, &mut call);
@@ -114,7 +115,12 @@ impl ProcessState {
             },
             (record::FOUND, &[mark, 0]) => stream.marks.push(mark),
             (record::FOUND, &[mark, ticks]) => observer.found(mark, ticks),
-            (record::OWN, &[length]) => observer.own_work(time.saturating_sub(length)..time),
+            (record::OWN, &[length]) => {
+                for open in &mut stream.open {
+                    open.call.own = open.call.own.saturating_add(length);
+                }
+                observer.own_work(time.saturating_sub(length)..time);
+            }
             (record::CONTENTS, &[address, hash]) => {
                 let open = stream.open.last_mut().ok_or(Malformed)?;
                 open.call.contents.push([address, hash]);

@@ -3,8 +3,12 @@
 use crate::objects::{Build, Detail, Program};
 use crate::observer::Call;
 use clwhy_api::CallId::*;
+use clwhy_channel::trace::record::Fact;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
+
+/// Links of links could otherwise double them again and again.
+const MOST_UNITS: usize = 256;
 
 fn list<'a>(call: &'a Call, name: &str) -> Option<&'a [u64]> {
     Some(call.given_item(call.position(name)?)?.words)
@@ -34,6 +38,7 @@ fn build(call: &Call, inputs: Option<Vec<u64>>) -> Build {
         place: call.place.clone(),
         identity: inputs.map(identity),
         options,
+        units: Vec::new(),
     }
 }
 
@@ -48,7 +53,24 @@ pub fn created(call: &Call) -> Program {
         _ => None,
     };
     let inputs = || identities(call, |it| it.build.borrow().as_ref()?.identity);
-    let link = (call.id == clLinkProgram).then(|| build(call, inputs()));
+    let link = (call.id == clLinkProgram).then(|| {
+        let linked = call
+            .rows
+            .used
+            .iter()
+            .filter_map(|it| it.object.program()?.build.borrow().clone());
+        let units = |it: Build| {
+            if it.units.is_empty() {
+                vec![it]
+            } else {
+                it.units
+            }
+        };
+        Build {
+            units: linked.flat_map(units).take(MOST_UNITS).collect(),
+            ..build(call, inputs())
+        }
+    });
     Program {
         code: code.into(),
         context,
@@ -57,11 +79,15 @@ pub fn created(call: &Call) -> Program {
 }
 
 /// For a call that has succeeded.
-pub fn follow(call: &Call) -> Option<()> {
+pub fn follow(call: &Call, facts: &[Fact]) -> Option<()> {
     let program = || call.used(call.words()[0])?.object.program();
     match call.id.core() {
         clBuildProgram | clCompileProgram => {
-            let build = build(call, identities(call, |it| it.code.get()));
+            let inputs = match (identities(call, |it| it.code.get()), facts) {
+                (Some(code), &[Fact::Includes(files)]) => Some([code, vec![files]].concat()),
+                _ => None,
+            };
+            let build = build(call, inputs);
             program()?.build.replace(Some(build));
         }
         clSetProgramSpecializationConstant => program()?.code.set(None),

@@ -18,6 +18,29 @@ fn a_source_that_is_built_again_is_told_with_its_count_unless_its_options_differ
 }
 
 #[test]
+fn a_source_whose_included_file_changes_is_another_program() {
+    let program = Program::of(
+        r##"TIMES(WRONG ? 30 : 4) { FILE *file = fopen("tune.h", "w"); fprintf(file, "#define TILE %d\n", WRONG ? 0 : i); fclose(file);
+            clReleaseProgram(built(from_source("#include \"tune.h\"\n" FILL), "-I .")); }"##,
+    );
+    assert_eq!(program.slow().first("repeated-build").count, 29);
+    program.assert_near_miss_lacks("repeated-build");
+}
+
+#[test]
+fn the_same_data_in_a_new_buffer_each_round_is_to_be_kept() {
+    let program = Program::of(
+        "size_t size = 32 * MIB; char *table = calloc(1, size); cl_mem old = NULL, out = ints(64); cl_program copy = build(COPY);
+        TIMES(getenv(\"ONCE\") ? 1 : 30) { cl_mem in = new_buffer(CL_MEM_COPY_HOST_PTR, size, table); if (old) clReleaseMemObject(old);
+            cl_kernel kernel = between(copy, old = in, out, 64); launch(kernel, 64, 64); clReleaseKernel(kernel); }",
+    );
+    program
+        .slow()
+        .first("unchanged-upload")
+        .says(&["again 29 times", "keep it for all later launches"]);
+}
+
+#[test]
 fn small_transfers_count_if_the_host_waits_for_each_by_either_means() {
     let program = Program::of(
         "cl_mem values = ints(1024);

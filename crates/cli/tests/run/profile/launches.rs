@@ -158,3 +158,51 @@ fn where_no_trial_can_be_made_the_advice_and_the_profile_say_so() {
     run.first("slow-group-size")
         .says(&["this was not tried on the device"]);
 }
+
+#[test]
+fn a_launch_on_zeros_does_not_show_that_a_kernel_can_do_without_its_groups() {
+    let program = Program::of(
+        r#"cl_kernel kernel = between(build(KERNEL("out[get_group_id(0)] = in[get_group_id(0)] * 2;")), ints(MIB), ints(MIB), 0);
+        REPEAT launch(kernel, MIB, 1);"#,
+    );
+    program
+        .assert_near_miss_lacks("slow-group-size")
+        .stderr
+        .has("`k` takes");
+}
+
+#[test]
+fn an_optimizer_that_is_off_in_a_linked_unit_is_told_at_its_compilation() {
+    let program = Program::of(
+        r#"cl_program unit = from_source(KERNEL("float x = 0; for (int j = 0; j < 400; j++) x = in[i] * 0.5f + j; out[i] = x;"));
+        clCompileProgram(unit, 1, &device, "-cl-opt-disable", 0, NULL, NULL, NULL, NULL);
+        cl_kernel kernel = between(clLinkProgram(context, 1, &device, "", 1, &unit, NULL, NULL, NULL), varied(65536), varied(65536), 0);
+        REPEAT launch(kernel, 65536, 64);"#,
+    );
+    let run = program.command(true, "--trial-time 0").run();
+    assert_eq!(run.first("optimizer-off").line(), 3);
+}
+
+/// A GPU that keeps 256 KiB of private memory for every kernel.
+const SPILLING: &str = r#"#include "layer.h"
+static cl_int about(cl_device_id device, cl_device_info query, size_t room, void *out, size_t *size) {
+    if (query == CL_DEVICE_TYPE) ANSWER(cl_device_type, CL_DEVICE_TYPE_GPU);
+    return below->clGetDeviceInfo(device, query, room, out, size);
+}
+static cl_int needs(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info query, size_t room, void *out, size_t *size) {
+    if (query == CL_KERNEL_PRIVATE_MEM_SIZE) ANSWER(cl_ulong, 1 << 18);
+    return below->clGetKernelWorkGroupInfo(kernel, device, query, room, out, size);
+}
+static void hook(void) { table.clGetDeviceInfo = about, table.clGetKernelWorkGroupInfo = needs; }
+"#;
+
+#[test]
+fn a_private_array_is_told_where_the_driver_of_a_gpu_says_that_it_spills() {
+    // All its elements in use fall into one set of a CPU's cache.
+    let body = r#""volatile float kept[65536]; for (int j = 0; j < n * 256; j++) kept[j % 64 * 1024] = j; out[i] = kept[0];""#;
+    let program = launching(body, "\"\"", "256", "1, NULL, SIZES(256), SIZES(32)");
+    let run = program.on(SPILLING, true);
+    run.first("private-spill")
+        .says(&["spills 262144 bytes", "keep less in `kept`"]);
+    program.assert_near_miss_lacks("private-spill");
+}

@@ -46,7 +46,10 @@ fn a_saved_trace_and_a_saved_report_give_the_same_profile_and_advice() {
         program.0.tool("report").arg(file).succeed().has(profile);
     }
     program.0.tool("report app.trace --html app.html").succeed();
-    program.0.read("app.html").has("small-transfers");
+    program
+        .0
+        .read("app.html")
+        .has_all(&["small-transfers", "Where the run's"]);
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! What the probe asks of the clwhy process, and what it assumes where no answer comes.
 
 use super::{Link, REPLY_TIME_LIMIT};
-use crate::runtime::own_time;
+use crate::runtime::own_time::OwnWork;
 use clwhy_channel::controls::{CaptureMessage, CaptureReply};
 use clwhy_channel::controls::{ControlMessage, ControlReply};
 use clwhy_channel::kernels::{InstrumentedMessage, KernelMessage};
 use clwhy_channel::{Message, Reply};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::instrumented::{RewriteRequest, Rewritten};
-use clwhy_launch::program::{Digest, NoSource, Recipe};
+use clwhy_launch::program::{Digest, NoSource, Recipe, Translation};
 use clwhy_launch::signature::Signature;
 use clwhy_launch::withheld::Need;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
@@ -21,7 +21,8 @@ const REWRITE_TIME_LIMIT: Duration = Duration::from_secs(600);
 
 impl Link {
     pub(super) fn ask(&self, question: Message, time_limit: Duration) -> Option<Reply> {
-        own_time::spend(|| Some(self.client()?.ask(&question, time_limit).ok()?.0))
+        let _own = OwnWork::begin();
+        Some(self.client()?.ask(&question, time_limit).ok()?.0)
     }
 
     pub fn is_to_fail(&self, site: Site, slot: usize) -> bool {
@@ -68,6 +69,14 @@ impl Link {
 
     pub fn settled_files(&self, recipe: &Recipe) -> Option<u64> {
         match self.ask_of_kernels(KernelMessage::AreSettled(recipe.units.clone())) {
+            Some(Reply::Settled(digest)) => digest,
+            _ => None,
+        }
+    }
+
+    /// Of the files that it includes, as they are now.
+    pub fn digest_of_includes(&self, unit: Translation) -> Option<u64> {
+        match self.ask_of_kernels(KernelMessage::DigestIncludes(unit)) {
             Some(Reply::Settled(digest)) => digest,
             _ => None,
         }

@@ -4,7 +4,8 @@ use super::capture::LaunchCapture;
 use super::commands::{flush_all, may_wait, note_foreign_waits};
 use super::state;
 use crate::runtime::driver::{Commands, ContextDriver};
-use crate::runtime::{CallInProgress, consult, own_time};
+use crate::runtime::own_time::OwnWork;
+use crate::runtime::{CallInProgress, consult};
 use clwhy_api::{CallId, Functions, Handle, Words};
 use clwhy_channel::trace::pointee::is_command;
 use clwhy_channel::trace::size_class;
@@ -76,8 +77,8 @@ fn take(call: &CallInProgress, check: &Check, words: &Words) -> Option<()> {
     sampling().launches.insert(kind, None);
     catch_up(call, check, words, queue)?;
     let (start, kernel) = (Instant::now(), in_kernel::kernel_name(check)?);
+    let _own = OwnWork::begin();
     LaunchCapture::begin(call, check, words, (kernel, 1));
-    own_time::note_since(start);
     sampling().spent += start.elapsed();
     Some(())
 }

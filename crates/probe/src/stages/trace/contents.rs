@@ -4,7 +4,7 @@ use super::facts;
 use crate::os::SMALLEST_PAGE;
 use crate::runtime::CallInProgress;
 use clwhy_api::Address;
-use clwhy_api::CallId::{self, *};
+use clwhy_api::CallId::*;
 use clwhy_api::constants::CL_MEM_COPY_HOST_PTR;
 use clwhy_api::queries::CL_IMAGE_ELEMENT_SIZE;
 use std::hash::Hasher;
@@ -69,23 +69,6 @@ impl HostData {
         }
         Some([self.start, hasher.finish()])
     }
-}
-
-pub fn concern(call: CallId) -> bool {
-    matches!(
-        call.core(),
-        clEnqueueWriteBuffer
-            | clEnqueueWriteImage
-            | clEnqueueReadBuffer
-            | clEnqueueReadImage
-            | clCreateBuffer
-            | clCreateProgramWithIL
-            | clCreateProgramWithBinary
-            | clFinish
-            | clWaitForEvents
-            | clGetEventInfo
-            | clSetEventCallback
-    )
 }
 
 /// The rows for a call that has succeeded.

@@ -8,7 +8,7 @@ use clwhy_api::constants::{
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
 };
 use clwhy_api::queries::*;
-use clwhy_api::{Effect, Functions, Handle, Kind, Query, Question};
+use clwhy_api::{Address, CallId, Effect, Functions, Handle, Kind, Query, Question};
 use clwhy_channel::trace::record::{Fact, Parameter};
 use clwhy_model::lock;
 use clwhy_model::tracing;
@@ -27,6 +27,7 @@ pub fn of(call: &CallInProgress, known: &KnownParameters, words: &[u64], new: u6
         Effect::Creates(Kind::Mem) => Vec::from_iter(image(call, new)),
         Effect::Creates(Kind::Queue) => vec![queue(call, new, words[1]), device(call, words[1])],
         Effect::Creates(_) => Vec::from_iter(kernel(call, known, new)),
+        _ if call.id != CallId::clCreateKernelsInProgram => Vec::from_iter(includes(call, words)),
         _ if words[2] == 0 => Vec::new(),
         _ => (0..items::listed(call.thread, words, 2))
             .filter_map(|index| kernel(call, known, call.thread.word(words[2] + index * 8)?))
@@ -67,6 +68,20 @@ fn queue(call: &CallInProgress, queue: u64, device: u64) -> Fact {
         device_name: shortened(&name.unwrap_or_default()),
         in_order: flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
     }
+}
+
+/// Of a build. None if only a compiler could tell which files its source includes.
+fn includes(call: &CallInProgress, words: &[u64]) -> Option<Fact> {
+    let (process, cache) = (call.thread.process, &call.thread.cache);
+    let unit = tracing::reading_files(
+        &process.model,
+        cache,
+        call,
+        Handle(words[0]),
+        Address(words[3]),
+    );
+    let digest = unit.map_or(Some(0), |it| process.link.digest_of_includes(it));
+    digest.map(Fact::Includes)
 }
 
 fn device(call: &CallInProgress, device: u64) -> Fact {

@@ -47,7 +47,7 @@ impl RecordPlan {
             query_name: position(Meaning::QueryName),
             has_result: matches!(call.spec().effect, Effect::Creates(_) | Effect::Pointer),
             has_facts: has_facts(call),
-            moves_data: super::contents::concern(call),
+            moves_data: moves_data(call),
             event: position(Meaning::EventOut).filter(|_| pointee::is_command(call)),
             blocking: position(Meaning::Blocking),
             size: named("size"),
@@ -126,7 +126,25 @@ impl RecordPlan {
     }
 }
 
-/// Whether the driver is to be asked about what the call makes.
+fn moves_data(call: CallId) -> bool {
+    use CallId::*;
+    matches!(
+        call.core(),
+        clEnqueueWriteBuffer
+            | clEnqueueWriteImage
+            | clEnqueueReadBuffer
+            | clEnqueueReadImage
+            | clCreateBuffer
+            | clCreateProgramWithIL
+            | clCreateProgramWithBinary
+            | clFinish
+            | clWaitForEvents
+            | clGetEventInfo
+            | clSetEventCallback
+    )
+}
+
+/// Whether more is to be found out about what the call makes.
 fn has_facts(call: CallId) -> bool {
     use CallId::*;
     match call.spec().effect {
@@ -138,7 +156,10 @@ fn has_facts(call: CallId) -> bool {
                 | clCreateSubBuffer
         ),
         Effect::Creates(kind) => matches!(kind, Kind::Queue | Kind::Kernel),
-        _ => call == clCreateKernelsInProgram,
+        _ => matches!(
+            call,
+            clCreateKernelsInProgram | clBuildProgram | clCompileProgram
+        ),
     }
 }
 

@@ -31,7 +31,7 @@ use sampler::CommandSampler;
 use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use stream::RecordStream;
 
 static RECORDER: PerProcess<Recorder> = PerProcess::new();
@@ -44,8 +44,7 @@ pub fn start(settings: Option<&TraceSettings>, follows_stages: bool) {
 }
 
 fn put_own_time(time: Duration) {
-    let writer = Thread::attached().and_then(writer_of);
-    if let Some(writer) = writer.filter(|it| !it.is_describing.get()) {
+    if let Some(writer) = Thread::attached().and_then(writer_of) {
         writer.put(record::OWN, &[time.as_nanos() as u64]);
     }
 }
@@ -104,7 +103,6 @@ pub struct ThreadRecorder {
     due: Cell<Option<EventsToCollect>>,
     sampler: RefCell<CommandSampler>,
     downloads: RefCell<contents::Downloads>,
-    is_describing: Cell<bool>,
     /// By native stack: whether the call may wait for the interpreter's lock.
     may_wait: RefCell<FxHashMap<StackId, bool>>,
 }
@@ -187,7 +185,6 @@ impl Recorder {
                     due: Cell::new(None),
                     sampler: RefCell::default(),
                     downloads: RefCell::default(),
-                    is_describing: Cell::new(false),
                     may_wait: RefCell::default(),
                 }));
                 writers.push(writer);
@@ -269,11 +266,11 @@ impl ThreadRecorder {
         let plan = &self.recorder.plans[call.id as usize];
         let has_succeeded = !outcome.is_refusal(call.id);
         let is_described = plan.has_facts || plan.moves_data && self.recorder.settings.profiles;
-        let described = (is_described && has_succeeded).then(|| {
-            let start = Instant::now();
+        // Its record must come after the return, whose time lies before it.
+        let own = (is_described && has_succeeded).then(own_time::OwnWork::begin);
+        if own.is_some() {
             self.describe(call, words, outcome.returned, now);
-            start
-        });
+        }
         let returned = if plan.has_result { outcome.returned } else { 0 };
         self.with_stream(
             #[inline(always)]
@@ -286,7 +283,7 @@ impl ThreadRecorder {
                 stream.put_return(site, now)
             },
         );
-        described.into_iter().for_each(own_time::note_since);
+        drop(own);
         if let Some(scope) = self.due.take() {
             self.recorder.queues.collect(self, scope);
         }
@@ -296,8 +293,6 @@ impl ThreadRecorder {
     #[cold]
     fn describe(&self, call: &CallInProgress, words: &[u64], returned: u64, now: u64) {
         let plan = &self.recorder.plans[call.id as usize];
-        // A record of own time would move the stream's time past the call's return.
-        self.is_describing.set(true);
         os::keeping_errno(|| {
             if plan.has_facts {
                 for fact in facts::of(call, &self.recorder.parameters, words, returned) {
@@ -312,7 +307,6 @@ impl ThreadRecorder {
                 }
             }
         });
-        self.is_describing.set(false);
     }
 
     fn put(&self, tag: u64, row: &[u64]) {

@@ -1,8 +1,10 @@
 use super::Habit;
+use crate::launches::KernelId;
 use crate::lines::{ObjectId, copies_host_memory, id_of};
 use crate::rules::prelude::*;
 use clwhy_api::constants::CL_MEM_USE_HOST_PTR;
 use clwhy_api::{Effect, Kind};
+use clwhy_capture::trial::Variant;
 use clwhy_trace::{Argument, Call, Object};
 use std::rc::Rc;
 
@@ -28,7 +30,8 @@ pub struct MadeAnew {
     /// The sizes of those that have been released, and whose places no new one has taken.
     spare: FxHashMap<Source, Vec<u64>>,
     tallies: Tallies<LineId, Repeats>,
-    first_uses: Tallies<LineId, ()>,
+    /// With the kernel of the latest, if that was a launch.
+    first_uses: Tallies<LineId, Option<KernelId>>,
     /// How many of the live ones await their first use.
     unused: usize,
 }
@@ -107,7 +110,8 @@ impl MadeAnew {
             .filter(|it| it.awaits_use)
         {
             (made.awaits_use, self.unused) = (false, self.unused - 1);
-            self.first_uses.charge(timeline, made.source.0, seen.key);
+            *self.first_uses.charge(timeline, made.source.0, seen.key) =
+                seen.launched.as_ref().map(|it| it.id);
         }
     }
 }
@@ -138,8 +142,8 @@ impl Habit for MadeAnew {
         let (books, lines) = (evidence.books, evidence.lines);
         let many = self.tallies.all(books).filter(|it| it.2.count >= FEWEST);
         let advice = many.filter_map(|(&line, account, repeats)| {
-            let first_uses = self.first_uses.account(books, &line);
-            let first_use = first_uses.map_or(0, |it| books.cost(it) + it.stalled);
+            let first_uses = self.first_uses.all(books).find(|it| *it.0 == line);
+            let first_use = first_uses.map_or(0, |it| books.cost(it.1));
             evidence.matters(account.on_host + first_use).then_some(())?;
             let (size, device) = (repeats.bytes / repeats.count, evidence.device(line));
             let upload = match repeats.is_filled {
@@ -149,7 +153,17 @@ impl Habit for MadeAnew {
             let in_calls = account.on_host.saturating_sub(upload * repeats.count);
             let measured = (size > 0).then(|| evidence.lab.allocation(device, size)).flatten();
             let measured = measured.map_or(0, |it| it.new.saturating_sub(it.kept) * repeats.count);
-            let saving = measured.clamp(in_calls, in_calls + first_use);
+            let usual = first_uses.and_then(|(_, uses, kernel)| {
+                let each = match *kernel {
+                    Some(kernel) => {
+                        let (sample, time) = (evidence.launches.sample_of(kernel)?, uses.command_time / uses.count);
+                        evidence.lab.compare(sample, Variant::default(), time).ok()?.original
+                    }
+                    None => evidence.lab.transfer(device, size, true)?.pageable,
+                };
+                Some(each * uses.count)
+            });
+            let saving = measured.clamp(in_calls, in_calls + usual.map_or(0, |it| first_use.saturating_sub(it)));
             let what = match (repeats.noun, size) {
                 (noun, 0) => format!("a {noun}"),
                 ("image", _) => format!("an image of {}", bytes(size)),
@@ -163,7 +177,7 @@ impl Habit for MadeAnew {
                 });
             let diagnosis = match (repeats.noun, size) {
                 ("kernel", _) => diagnosis.in_python("each `program.name` makes a new kernel: fetch it once, and keep it in a variable"),
-                (_, 1..) => diagnosis.in_python("keep the buffer or the array, or give the arrays an `allocator=` of `pyopencl.tools.MemoryPool`"),
+                (_, 1..) => diagnosis.in_python("keep the buffer or the array; arrays can also share an `allocator=` of `pyopencl.tools.MemoryPool`"),
                 _ => diagnosis,
             };
             let mut advice = Advice::new(&PAGE, lines.place(line), account, saving, diagnosis);

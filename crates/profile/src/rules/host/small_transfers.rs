@@ -45,15 +45,25 @@ impl Habit for SmallTransfers {
         let is_wait = matches!(call.id, clFinish | clWaitForEvents);
         if call.is_command() && call.id != clEnqueueUnmapMemObject {
             let follows_another = self.latest.remove(&thread).is_some();
-            let small = seen.transfer.as_ref().filter(|it| it.bytes <= SMALL);
-            let latest = small.map(|it| Latest {
+            let size = match call.id {
+                clEnqueueMapBuffer | clEnqueueMapImage => clwhy_trace::bytes_of(call),
+                _ => seen.transfer.as_ref().map(|it| it.bytes),
+            };
+            let latest = size.filter(|it| *it <= SMALL).map(|bytes| Latest {
                 line: seen.line,
                 call: seen.key,
-                bytes: it.bytes,
+                bytes,
                 follows_another,
                 is_awaited: false,
             });
             self.latest.extend(latest.map(|it| (thread, it)));
+        }
+        if let Some(latest) = self
+            .latest
+            .get(&thread)
+            .filter(|it| it.is_awaited && call.id == clEnqueueUnmapMemObject)
+        {
+            self.tallies.charge(timeline, latest.line, seen.key);
         }
         if (is_wait || call.blocks())
             && let Some(latest) = self.latest.get_mut(&thread).filter(|it| !it.is_awaited)
@@ -75,6 +85,8 @@ impl Habit for SmallTransfers {
         let advice = many.map(|(&line, account, sizes)| {
             let (cost, name) = (books.cost(account).min(sizes.count * LONGEST_LATENCY), lines[line].call.name());
             let help = match (sizes.in_a_row * 2 > sizes.count, name.contains("Write")) {
+                (true, _) if name.contains("Map") => "map the whole range once",
+                (true, _) if !name.ends_with("Buffer") => "move them in one transfer, or pass CL_FALSE for all but the last",
                 (true, _) => "move them in one transfer, with clEnqueue*BufferRect where they are rows; from different buffers, pass CL_FALSE for all but the last",
                 (false, true) => "send all the values at once before the loop, or pass a small one as a kernel argument",
                 (false, false) => "gather the values in a buffer and read that once; if the next round needs them, compute with them on the device, and if they only end the loop, read every so many rounds",

@@ -31,9 +31,11 @@ struct Contents {
     sent: BTreeMap<u64, (u64, u64)>,
     /// Those that may have written to it.
     uses: FxHashSet<Use>,
+    is_launched: bool,
 }
 
 struct Sent {
+    line: LineId,
     hash: u64,
     memory: Rc<Object>,
     contents: Rc<RefCell<Contents>>,
@@ -88,7 +90,10 @@ impl UnchangedUploads {
         {
             let before = earlier.contents.borrow();
             let is_same = Rc::ptr_eq(&earlier.memory, &upload.memory);
-            let could_stay = (is_same || earlier.memory.references.get() == 0)
+            // A script releases the old buffer only once the new one has taken its variable.
+            let is_replaced = earlier.memory.references.get() == 0
+                || before.is_launched && earlier.line == seen.line;
+            let could_stay = (is_same || is_replaced)
                 && offset.and_then(|it| before.sent.get(&it))
                     == Some(&(upload.bytes, earlier.hash));
             let repeats = self
@@ -122,6 +127,7 @@ impl UnchangedUploads {
             (
                 source,
                 Sent {
+                    line: seen.line,
                     hash,
                     memory,
                     contents,
@@ -133,12 +139,14 @@ impl UnchangedUploads {
     fn launch(&self, call: &Call, kernel: KernelId, arguments: &[Argument]) {
         for (index, argument) in (0..).zip(arguments) {
             if let Argument::Memory { object, .. } = argument
-                && object
-                    .as_memory()
-                    .is_some_and(|it| it.flags & CL_MEM_READ_ONLY == 0)
                 && let Some(contents) = self.contents_of(call, object)
             {
-                contents.borrow_mut().uses.insert((kernel, index));
+                let may_write = object
+                    .as_memory()
+                    .is_some_and(|it| it.flags & CL_MEM_READ_ONLY == 0);
+                let mut contents = contents.borrow_mut();
+                contents.uses.extend(may_write.then_some((kernel, index)));
+                contents.is_launched = true;
             }
         }
     }

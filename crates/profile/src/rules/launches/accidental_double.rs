@@ -14,13 +14,14 @@ page! {
 
 pub(super) fn advise(suspect: &mut Suspect) -> Option<Advice> {
     let examination = suspect.experiments();
-    let (experiment, count) = examination
-        .experiments
-        .iter()
-        .find_map(|it| match it.change {
-            SourceChange::FloatLiterals(count) => Some((it, count as u64)),
-            _ => None,
-        })?;
+    let (experiment, count, first) =
+        examination
+            .experiments
+            .iter()
+            .find_map(|it| match &it.change {
+                SourceChange::FloatLiterals { count, first } => Some((it, *count as u64, first)),
+                _ => None,
+            })?;
     let comparison = suspect
         .try_source(experiment, Variant::default())
         .filter(|it| it.agrees)?;
@@ -30,8 +31,12 @@ pub(super) fn advise(suspect: &mut Suspect) -> Option<Advice> {
         counted(count, "literal")
     ))
     .help(
-        "write `0.5f` for `0.5` and M_PI_F for M_PI, or build with -cl-single-precision-constant",
+        "end each literal with `f`, also in macros, and write M_PI_F for M_PI; or build with -cl-single-precision-constant",
     );
-    let diagnosis = in_kernel(diagnosis, &experiment.spot, "this is a double");
+    let diagnosis = in_kernel(
+        diagnosis,
+        &experiment.spot,
+        &format!("`{first}` is a double"),
+    );
     suspect.measured(&PAGE, diagnosis, "with float literals", comparison)
 }

@@ -69,7 +69,7 @@ impl Suspect<'_> {
         {
             let [there, here] = [self.time, comparison.original].map(duration);
             self.obstacle = Some(format!(
-                "its saved launch takes {here}, and those of the run took {there}"
+                "the one launch that was saved is not typical: it takes {here}, and those of the run took {there} on average"
             ));
             return None;
         }
@@ -95,7 +95,7 @@ impl Suspect<'_> {
     ) -> Option<Advice> {
         ((it.changed as f64) < it.original as f64 * FASTER).then_some(())?;
         let [original, changed] = [it.original, it.changed].map(duration);
-        let results = if it.agrees {
+        let results = if it.agrees && it.changed_words > 0 {
             ", with the same results"
         } else {
             ""
@@ -210,7 +210,7 @@ pub fn advise(evidence: &mut Evidence) -> LaunchAdvice {
             found.hot.push(suspect.hot_kernel());
             let name = &kind.name;
             let unread = suspect.examination.is_none().then(|| match kind.sample {
-                Some(_) => "it has no single source that clang could read".into(),
+                Some(sample) => suspect.lab.why_unread(sample).into(),
                 None => suspect.lab.why_unsaved(name),
             });
             found.notes.extend(match (suspect.obstacle, unread) {

@@ -13,13 +13,15 @@ page! {
 const OPTIONS: [&str; 3] = ["-cl-opt-disable", "-O0", "-cl-nv-opt-level=0"];
 
 pub(super) fn advise(suspect: &mut Suspect) -> Option<Advice> {
-    let (kind, build) = (suspect.kind, suspect.kind.build.as_ref()?);
-    let given = build
-        .options
-        .split_whitespace()
-        .filter(|it| OPTIONS.contains(it));
-    let without = Vec::from_iter(given.map(String::from));
-    let named = Some(without.join(" ")).filter(|it| !it.is_empty())?;
+    let (kind, whole) = (suspect.kind, suspect.kind.build.as_ref()?);
+    let (build, without) = whole.units.iter().chain([whole]).find_map(|build| {
+        let given = build
+            .options
+            .split_whitespace()
+            .filter(|it| OPTIONS.contains(it));
+        Some((build, Vec::from_iter(given.map(String::from)))).filter(|it| !it.1.is_empty())
+    })?;
+    let named = without.join(" ");
     let diagnosis = Diagnosis::new(format!(
         "turns the optimizer off for `{}`, with {named}",
         kind.name

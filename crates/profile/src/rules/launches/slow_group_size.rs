@@ -43,7 +43,14 @@ fn untried(suspect: &Suspect) -> Option<Advice> {
     let (kind, range) = (suspect.kind, suspect.kind.range);
     let (processor, items) = (kind.processor?, range.work_items());
     let is_brief = suspect.time.saturating_mul(processor.compute_units) / items < BRIEF;
-    (range.group_size() == Some(1) && items >= 16 * USUAL && (is_brief || !processor.is_cpu))
+    let knows_groups = suspect
+        .examination
+        .as_ref()
+        .is_some_and(|it| it.knows_groups);
+    (range.group_size() == Some(1)
+        && !knows_groups
+        && items >= 16 * USUAL
+        && (is_brief || !processor.is_cpu))
         .then_some(())?;
     let diagnosis = Diagnosis::new(format!("launches `{}` in {items} work-groups of 1 work-item", kind.name))
         .help("unless the kernel relies on its groups, pass NULL as the local size, and the driver chooses");
@@ -59,7 +66,7 @@ pub(super) fn advise(suspect: &mut Suspect) -> Option<Advice> {
     let size = size_of(group);
     let units = processor.compute_units;
     let has_few_groups = range.local.is_some() && items / size.max(1) < units && processor.is_cpu;
-    let is_odd = range.local.is_some() && (size % ENOUGH != 0 || group[0] == 1);
+    let is_odd = range.local.is_some() && (!size.is_multiple_of(ENOUGH) || group[0] == 1);
     (items > 1 && !kind.has_local_arguments && (size < ENOUGH || is_odd || has_few_groups))
         .then_some(())?;
     let Some(limits) = suspect.limits() else {
@@ -104,6 +111,16 @@ pub(super) fn advise(suspect: &mut Suspect) -> Option<Advice> {
             used(better)
         );
         let how = format!("in groups of {}", used(better));
+        // Data such as zeros would not show that its results depend on its groups.
+        let may_know = suspect
+            .examination
+            .as_ref()
+            .is_none_or(|it| it.knows_groups);
+        (!may_know || comparison.changed_words >= items / 2).then_some(())?;
+        let diagnosis = diagnosis.note_if(
+            may_know,
+            "the kernel may use its group's ids or size, and only this one launch was compared",
+        );
         return suspect
             .measured(&PAGE, diagnosis.help(help), &how, comparison)
             .filter(|_| comparison.agrees);

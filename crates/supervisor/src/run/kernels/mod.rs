@@ -43,6 +43,9 @@ fn serve(front_end: Option<&FrontEnd>, jobs: &mut dyn Iterator<Item = (KernelMes
     let answer = &|message| match message {
         KernelMessage::Rewrite(request) => Reply::Rewritten(rewrite(front_end, &request)),
         KernelMessage::AreSettled(units) => Reply::Settled(settled_files(&units)),
+        KernelMessage::DigestIncludes(unit) => {
+            Reply::Settled(clwhy_kernel::includes(&[unit]).map(|it| it.digest))
+        }
         KernelMessage::Recall {
             binary,
             with_includes,

@@ -83,7 +83,8 @@ function card(finding, label, link, open) {
 }
 
 function savingOf({ saving: { time } }) {
-  const share = run.duration > 0 ? ` (${percent(time / run.duration)} of the run)` : "";
+  const length = run.profile?.duration ?? run.duration;
+  const share = length > 0 ? ` (${percent(time / length)} of the run)` : "";
   return styled("saving strong", `Saves about ${duration(time)}${share}`);
 }
 
@@ -94,4 +95,6 @@ function showFindings() {
   if (cards.length === 0) byId("findings").append(element("p", { className: "faint" }, "None."));
   byId("advice").append(...advice.map((it, index) => card(it, savingOf(it), linkToStretch(it), index < OPEN_CARDS)));
   byId("advice").hidden = advice.length === 0;
+  if (run.profile) byId("profile").append(element("div", { className: "card" }, terminalText(run.profile.text)));
+  byId("profile").hidden = !run.profile;
 }

@@ -7,6 +7,7 @@ function factsOfRun() {
     ["Findings", run.cut ? "unknown" : findings, worst ?? "note"],
     ["Exit status", run.status != null && String(run.status), run.status === 0 ? "" : "error"],
     [run.cut ? "Time until the cut" : "Run time", run.duration != null && duration(run.duration)],
+    ["Without clwhy's own work", run.own_time != null && duration(run.profile.duration)],
     // Only its end says how many calls a whole trace has.
     ["OpenCL calls", !(run.cut && isExcerpt) && number(run.calls)],
     ["Peak memory", run.peak > 0 && size(run.peak)],
@@ -36,7 +37,7 @@ function showExcerptFacts() {
     element("h3", {}, `This page's stretch, from ${stretch}`), factList([["Length", duration(run.to - run.from)], ...factsOfTimeline()]),
   );
   for (const heading of document.querySelectorAll("main h2")) {
-    const isOfRun = ["findings", "advice"].includes(heading.parentElement.id);
+    const isOfRun = ["findings", "advice", "profile"].includes(heading.parentElement.id);
     heading.append(styled("scope", isOfRun ? " of the whole run" : ` from ${stretch}`));
   }
   byId("notes").append(notice("a call or a command that reaches into the stretch counts in full in its figures and tables"));

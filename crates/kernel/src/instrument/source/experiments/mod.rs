@@ -146,18 +146,22 @@ impl<'a> Subject<'a> {
         // One that is at once converted to a float costs nothing.
         let computes = |it: &&&Node| {
             matches!(it.kind, Kind::Binary | Kind::Call | Kind::Assignment)
-                && (it.children.iter()).any(|operand| is_double(operand))
+                && (it.children.iter()).any(is_double)
         };
         let operations = nodes.iter().filter(computes);
         let first = operations
             .flat_map(|it| it.descendants())
             .find(|it| is_literal(it))?;
+        let text = self.unit.text.quote(&first.range);
         let literals = Vec::from_iter(nodes.iter().filter(|it| is_literal(it)));
         let edits = literals.iter().flat_map(|it| around(it, "((float)", ")"));
         Some(Experiment {
-            change: SourceChange::FloatLiterals(literals.len()),
+            change: SourceChange::FloatLiterals {
+                count: literals.len(),
+                first: text.clone(),
+            },
             source: self.source("", edits.collect()),
-            spot: self.spot_of(first, &self.unit.text.quote(&first.range)),
+            spot: self.spot_of(first, &text),
         })
     }
 
