@@ -29,4 +29,6 @@ pub enum Error {
     Stopped,
     #[error("-cl-std={0:?} is not a language that clwhy reads")]
     Language(String),
+    #[error(transparent)]
+    Unlifted(#[from] clwhy_spirv::Refusal),
 }

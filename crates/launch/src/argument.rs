@@ -85,6 +85,16 @@ impl Passed {
         }
     }
 
+    /// Of a value. One of 8 bytes may happen to equal a handle.
+    pub fn bytes(&self) -> Option<Vec<u8>> {
+        match self {
+            Self::Number { bits, size } => bits.to_le_bytes().get(..(*size).into()).map(Vec::from),
+            Self::Bytes(bytes) => Some(bytes.to_vec()),
+            Self::Object(handle) => Some(handle.0.to_le_bytes().into()),
+            _ => None,
+        }
+    }
+
     /// A value of 4 or 8 bytes that is no handle, and so may be a count.
     pub fn count(&self) -> Option<u64> {
         match *self {

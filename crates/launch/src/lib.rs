@@ -7,6 +7,7 @@
 mod argument;
 pub mod experiment;
 pub mod footprint;
+pub mod il;
 mod image;
 pub mod instrumented;
 pub mod language;

@@ -117,7 +117,7 @@ impl CompileTarget {
 }
 
 /// All that a program was built from.
-#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Recipe {
     /// One for a program that was built or compiled, and those of its inputs for a linked one.
     pub units: Vec<Translation>,
@@ -128,6 +128,15 @@ impl Recipe {
     pub fn may_read_files(&self) -> bool {
         self.units.iter().any(Translation::may_read_files)
     }
+}
+
+/// For a line to be quoted from it. Debug information may name any path, such as that of a pipe.
+pub fn read_source(path: &str) -> Option<Vec<u8>> {
+    const LARGEST: u64 = 64 << 20;
+    std::fs::metadata(path)
+        .ok()
+        .filter(|it| it.is_file() && it.len() <= LARGEST)?;
+    std::fs::read(path).ok()
 }
 
 /// The best that is known of the program of a launch.

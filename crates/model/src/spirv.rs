@@ -1,15 +1,15 @@
 //! What the checks need of a SPIR-V module: its version and its specialization constants.
 
 use clwhy_api::Version;
+pub use clwhy_launch::il::Flaw;
+use clwhy_launch::il::Words;
 use rustc_hash::FxHashMap;
-
-const MAGIC: u32 = 0x0723_0203;
-const HEADER_WORDS: usize = 5;
 
 const TYPE_BOOL: u32 = 20;
 const TYPE_INT: u32 = 21;
 const TYPE_FLOAT: u32 = 22;
 const SPEC_CONSTANT_TRUE: u32 = 48;
+const SPEC_CONSTANT_FALSE: u32 = 49;
 const SPEC_CONSTANT: u32 = 50;
 const DECORATE: u32 = 71;
 const SPEC_ID: u32 = 1;
@@ -21,61 +21,73 @@ pub struct Module {
     pub constants: Vec<(u32, Option<u64>)>,
 }
 
-#[derive(Debug, PartialEq)]
-pub enum Flaw {
-    /// It may be another language, or have the other byte order.
-    Foreign,
-    /// What begins at this byte is empty, or does not end within the module.
-    BrokenAt(u64),
+/// Each specialization constant's own id, with the id that the module has for it.
+fn specializable(words: &Words) -> impl Iterator<Item = (u32, u32)> {
+    words
+        .instructions()
+        .filter_map(|it| match (it.opcode, it.operands) {
+            (DECORATE, &[target, SPEC_ID, id]) => Some((id, target)),
+            _ => None,
+        })
 }
 
 impl Module {
     pub fn read(bytes: &[u8]) -> Result<Self, Flaw> {
-        let (words, odd_bytes) = bytes.as_chunks();
-        let word = |bytes: &[u8; 4]| u32::from_ne_bytes(*bytes);
-        if words.first().map(word) != Some(MAGIC) {
-            return Err(Flaw::Foreign);
-        }
-        let (header, mut rest) = words
-            .split_at_checked(HEADER_WORDS)
-            .ok_or(Flaw::BrokenAt(0))?;
-        let broken = |rest: &[[u8; 4]]| Flaw::BrokenAt(4 * (words.len() - rest.len()) as u64);
-        let (mut sizes, mut decorated) = (FxHashMap::default(), Vec::new());
-        while let Some(first) = rest.first().map(word) {
-            let split = rest.split_at_checked((first >> 16) as usize);
-            let (instruction, after) =
-                split.filter(|(it, _)| !it.is_empty()).ok_or(broken(rest))?;
-            let operand = |index: usize| instruction.get(index).map(word);
-            match (first & 0xFFFF, operand(1), operand(2), operand(3)) {
-                (TYPE_BOOL, Some(id), ..) => _ = sizes.insert(id, 1),
-                (TYPE_INT | TYPE_FLOAT, Some(id), Some(bits), _) => {
+        let (words, mut sizes) = (Words::read(bytes)?, FxHashMap::default());
+        for it in words.instructions() {
+            match (it.opcode, it.operands) {
+                (TYPE_BOOL, &[id]) => _ = sizes.insert(id, 1),
+                (TYPE_INT | TYPE_FLOAT, &[id, bits, ..]) => {
                     _ = sizes.insert(id, u64::from(bits / 8))
                 }
-                (SPEC_CONSTANT_TRUE..=SPEC_CONSTANT, Some(kind), Some(id), _) => {
+                (SPEC_CONSTANT_TRUE..=SPEC_CONSTANT, &[kind, id, ..]) => {
                     sizes.extend(sizes.get(&kind).map(|size| (id, *size)));
                 }
-                (DECORATE, Some(target), Some(SPEC_ID), Some(id)) => decorated.push((id, target)),
                 _ => {}
             }
-            rest = after;
         }
-        if !odd_bytes.is_empty() {
-            return Err(broken(rest));
-        }
-        let version = word(&header[1]);
-        let constants = decorated
-            .into_iter()
-            .map(|(id, target)| (id, sizes.get(&target).copied()));
+        let constants = specializable(&words).map(|(id, target)| (id, sizes.get(&target).copied()));
         Ok(Self {
-            version: Version::new((version >> 16) as u8, (version >> 8) as u8),
+            version: words.version(),
             constants: constants.collect(),
         })
     }
 }
 
+/// The module with this as a specialization constant's default value, which then needs no setting.
+pub fn specialized(module: &[u8], constant: u32, value: &[u8]) -> Vec<u8> {
+    let (mut bytes, Ok(words)) = (module.to_vec(), Words::read(module)) else {
+        return module.into();
+    };
+    let targets = Vec::from_iter(
+        specializable(&words)
+            .filter(|it| it.0 == constant)
+            .map(|it| it.1),
+    );
+    let is_target = |operands: &[u32]| operands.get(1).is_some_and(|it| targets.contains(it));
+    for it in words.instructions().filter(|it| is_target(it.operands)) {
+        let own = &mut bytes[it.start..it.start + 4 + 4 * it.operands.len()];
+        match it.opcode {
+            SPEC_CONSTANT_TRUE | SPEC_CONSTANT_FALSE => {
+                own[0] = (SPEC_CONSTANT_FALSE - u32::from(value.iter().any(|it| *it != 0))) as u8
+            }
+            SPEC_CONSTANT => {
+                let padded = value.iter().chain(std::iter::repeat(&0));
+                own[12..]
+                    .iter_mut()
+                    .zip(padded)
+                    .for_each(|(old, new)| *old = *new);
+            }
+            _ => {}
+        }
+    }
+    bytes
+}
+
 #[cfg(test)]
 pub mod tests {
     use super::*;
+    use clwhy_launch::il::MAGIC;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -102,6 +114,29 @@ pub mod tests {
         let module = Module::read(&sample()).unwrap();
         assert_eq!(module.version, Version::new(1, 3));
         assert_eq!(module.constants, [(7, Some(8)), (9, Some(1))]);
+    }
+
+    #[test]
+    fn a_value_that_is_set_becomes_the_default_of_its_constant_alone() {
+        let set = specialized(
+            &specialized(&sample(), 7, &(5u64 << 32 | 6).to_le_bytes()),
+            9,
+            &[0],
+        );
+        let words = Words::read(&set).unwrap();
+        let last: Vec<_> = words
+            .instructions()
+            .skip(4)
+            .map(|it| (it.opcode, it.operands))
+            .collect();
+        assert_eq!(
+            last,
+            [
+                (SPEC_CONSTANT_FALSE, &[2, 4][..]),
+                (SPEC_CONSTANT, &[1, 3, 6, 5])
+            ]
+        );
+        assert_eq!(specialized(&sample(), 8, &[1]), sample());
     }
 
     #[test]

@@ -1,8 +1,9 @@
 //! Rewrites a program so that its kernels check themselves.
 //!
-//! A back end, so far only [`source`], puts a call to the device's [`runtime`] at each access and
-//! barrier.
+//! The back end for [`source`] puts a call to the device's [`runtime`] at each access and barrier.
+//! SPIR-V is [`lifted`] to source first.
 
+mod lifted;
 mod runtime;
 mod source;
 
@@ -30,6 +31,13 @@ pub(crate) fn on_large_stack<T: Send>(
 
 /// The instrumented program, or what must first be asked of its driver.
 pub fn instrument(front_end: &FrontEnd, request: &RewriteRequest) -> Result<Rewritten, Error> {
+    match &request.il {
+        Some(kernel) => lifted::rewrite(front_end, kernel, request),
+        None => from_source(front_end, request),
+    }
+}
+
+fn from_source(front_end: &FrontEnd, request: &RewriteRequest) -> Result<Rewritten, Error> {
     let rewrite = || on_large_stack(|| source::rewrite(front_end, request));
     let RewriteRequest {
         units,

@@ -47,6 +47,13 @@ impl<'a> BoundArgument<'a> {
 }
 
 impl InstrumentedKernel {
+    /// The index of the program's argument that a parameter is, or is a part of.
+    pub fn argument_of(&self, parameter: u32) -> u32 {
+        let part = (parameter as usize + self.parts.len()).checked_sub(self.parameters.len());
+        part.and_then(|it| self.parts.get(it))
+            .map_or(parameter, |it| it.index)
+    }
+
     pub fn bound_argument<'a>(&self, launch: &'a Launch, index: usize) -> BoundArgument<'a> {
         let both = self.parameters.get(index).zip(launch.arguments.get(index));
         both.map_or(BoundArgument::Other, |(it, argument)| {

@@ -23,6 +23,7 @@ pub use report::{
 };
 pub use trail::{Footstep, Step, StepKind};
 
+use crate::il::IlKernel;
 use crate::program::{StandaloneSource, Translation};
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +42,8 @@ pub struct Checks {
 pub struct RewriteRequest {
     /// One for a program that was built, and one for each compiled program that was linked.
     pub units: Vec<Translation>,
+    /// In place of those, a kernel that is first lifted from SPIR-V.
+    pub il: Option<IlKernel>,
     pub checks: Checks,
     /// The driver's answers to the questions asked so far.
     pub answers: Vec<MacroAnswer>,
@@ -83,6 +86,8 @@ pub struct InstrumentedKernel {
     pub name: String,
     /// Those of the original.
     pub parameters: Vec<InstrumentedParameter>,
+    /// Of a kernel that is lifted from SPIR-V: its last parameters are these parts of its arguments.
+    pub parts: Vec<ArgumentPart>,
     /// The accesses in its source and in the functions that it calls that are checked or proved.
     pub checked: u32,
     /// What is not checked, and at how many places.
@@ -186,8 +191,15 @@ pub struct SourceLine {
     pub unit: u32,
     /// An included file or an embedded header. None for the source as the program passed it.
     pub file: Option<String>,
-    /// Counted from 1, whatever `#line` says. For a macro, the line where it is used.
+    /// Counted from 1, whatever `#line` says. For a macro, the line where it is used. It is 0 if a
+    /// SPIR-V module does not tell.
     pub line: u32,
+}
+
+impl SourceLine {
+    pub fn known(&self) -> Option<u32> {
+        (self.line > 0).then_some(self.line)
+    }
 }
 
 /// An access, a barrier or an operation in the source.

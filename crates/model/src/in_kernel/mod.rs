@@ -4,6 +4,7 @@ mod call;
 mod download;
 mod explain;
 mod launch;
+mod lifted;
 mod trail;
 mod writes;
 
@@ -14,6 +15,7 @@ pub use call::{
 pub use download::download;
 pub use explain::explain;
 pub use launch::{launching, note_checked_inside, recorded_launch, tracked_block};
+pub use lifted::{il_kernel, with_parts};
 pub use trail::{Trail, TrailLine, trail};
 pub use writes::writes;
 

@@ -102,7 +102,7 @@ pub fn trail(report: &LaunchReport, bytes: &[u8]) -> Vec<TrailLine> {
         let site = &footstep.step.site;
         lines.extend(text(report, &footstep).map(|text| TrailLine {
             file: site.place.file.clone(),
-            line: Some(site.place.line),
+            line: site.place.known(),
             function: Some(site.function.clone()),
             text,
         }));

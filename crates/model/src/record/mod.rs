@@ -131,6 +131,7 @@ fn specific(check: &Check, new: Handle) {
 
         clCreateProgramWithSource(call) => programs::from_source(check, new, call),
         clLinkProgram(_) => programs::linked(check, new, None),
+        clSetProgramSpecializationConstant(call) => programs::specialize(check, call),
         clCreateKernel(call) => {
             programs::kernel(check, new, &check.memory().text(call.kernel_name))
         }

@@ -3,15 +3,16 @@
 use super::{code, create, insert, setup};
 use crate::host::Driver;
 use crate::rules::process::gap::Gap;
-use crate::spirv::Module;
+use crate::spirv::{self, Module};
 use crate::state::kernel_facts::KernelFacts;
 use crate::state::objects::Ref;
 use crate::state::objects::{
-    Binary, Detail, Device, Kernel, Object, Program, ProgramOrigin, SourceStrings,
+    Binary, Detail, Device, IlBuild, Kernel, Object, Program, ProgramOrigin, SourceStrings,
 };
 use crate::{Check, FindingId};
 use clwhy_api::queries::{CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS};
 use clwhy_api::{Address, Handle, args};
+use clwhy_launch::il::IlProgram;
 use clwhy_launch::program::{NoSource, ProgramCode, Translation};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -38,7 +39,7 @@ pub fn without_source(check: &Check, handle: Handle) {
     };
     let program = Program::with_code(origin, code, &check.model.sourceless_programs);
     if let Some(module) = il {
-        program.set_il(module.into(), Vec::new());
+        program.set_module(module);
     }
     add_program(check, handle, program);
 }
@@ -50,8 +51,33 @@ pub fn linked(check: &Check, handle: Handle, failure: Option<FindingId>) {
     let program = Program::with_code(ProgramOrigin::Linked, code::linked(check), sourceless);
     let builds = inputs.flat_map(|input| input.builds()).collect();
     program.begin_build(check.site(), builds, Vec::new());
+    let inputs: Option<Vec<_>> = check.all::<Program>().map(|it| it.il()).collect();
+    if let Some(inputs @ [first, ..]) = inputs.as_deref() {
+        let modules = inputs.iter().flat_map(|it| it.program.modules.clone());
+        program.set_il(il_build(
+            check,
+            modules.collect(),
+            first.program.options.clone(),
+        ));
+    }
     failure.inspect(|cause| program.fail(*cause));
     add_program(check, handle, program);
+}
+
+fn il_build(check: &Check, modules: Vec<Arc<[u8]>>, options: Vec<u8>) -> IlBuild {
+    IlBuild {
+        id: check.model.latest_build.fetch_add(1, Relaxed),
+        program: IlProgram { modules, options },
+    }
+}
+
+pub fn specialize(check: &Check, call: args::clSetProgramSpecializationConstant) {
+    if let Some(program) = check.get::<Program>(call.program)
+        && let Some(module) = program.module()
+    {
+        let value = check.memory().bytes(call.spec_value, call.spec_size.min(8));
+        program.set_module(spirv::specialized(&module, call.spec_id, &value));
+    }
 }
 
 fn add_program(check: &Check, handle: Handle, program: Program) {
@@ -73,8 +99,12 @@ pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8
     let Some(program) = check.subject().and_then(Object::typed::<Program>) else {
         return;
     };
-    if let Some((module, _)) = program.il() {
-        program.set_il(module, check.memory().c_string(options));
+    if let Some(module) = program.module() {
+        program.set_il(il_build(
+            check,
+            vec![module],
+            check.memory().c_string(options),
+        ));
     }
     let build = || {
         let context = check.context()?;

@@ -1,7 +1,7 @@
 //! A launch and a download, as the rules about the inside of kernels see them.
 
 use super::kernel_facts::KernelFacts;
-use super::objects::DeviceCode;
+use super::objects::{DeviceCode, IlBuild};
 use crate::Site;
 use crate::argument::Argument;
 use clwhy_api::Handle;
@@ -11,14 +11,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// A launch, with what the model knows of the call that makes it.
+#[derive(Clone)]
 pub struct Launching {
     pub launch: Launch,
     pub site: Site,
     pub device: Handle,
     pub program: Handle,
     pub code: Option<DeviceCode>,
-    /// Of a program that is made from an IL: the module and the build's options.
-    pub il: Option<(Arc<[u8]>, Vec<u8>)>,
+    pub il: Option<Arc<IlBuild>>,
     pub in_order: bool,
     pub waits: Vec<Handle>,
     /// By argument. None for all that is not memory which the model knows.

@@ -157,6 +157,7 @@ pub fn space_name(space: Space) -> &'static str {
 pub fn line(place: &instrumented::SourceLine) -> String {
     match &place.file {
         Some(file) => format!("line {} of {file}", place.line),
+        None if place.known().is_none() => "the kernel".into(),
         None => format!("line {} of the kernel source", place.line),
     }
 }
@@ -331,7 +332,7 @@ impl<Numbers> Incident<Numbers> {
         let mut diagnosis = Diagnosis::new(format!("runs `{}`, which {what}", launch.kernel))
             .label(launch.to_string());
         diagnosis.kernel_name = Some(launch.kernel.clone());
-        diagnosis.kernel_line = Some(site.place.line);
+        diagnosis.kernel_line = site.place.known();
         diagnosis.kernel_file = site.place.file.clone();
 
         let told = |access: &FaultyAccess<Numbers>| {

@@ -91,7 +91,7 @@ pub fn describe<Numbers>(
     let QuotedSite { site, .. } = &first.source;
     Diagnosis {
         kernel_name: Some(kernel.clone()),
-        kernel_line: Some(site.place.line),
+        kernel_line: site.place.known(),
         kernel_file: site.place.file.clone(),
         ..diagnosis
     }

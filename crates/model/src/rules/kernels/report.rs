@@ -76,7 +76,8 @@ impl LaunchReport<'_> {
     fn launch(&self) -> LaunchFacts {
         let launch = &self.launching.launch;
         let both = self.kernel.parameters.iter().zip(&launch.arguments);
-        let values = both.filter(|(parameter, _)| parameter.role == Role::Value);
+        let values = both
+            .filter(|(parameter, _)| parameter.role == Role::Value && !parameter.name.is_empty());
         let values =
             values.filter_map(|(parameter, it)| Some((parameter.name.clone(), it.passed.count()?)));
         LaunchFacts {
@@ -110,7 +111,7 @@ impl LaunchReport<'_> {
             Region::Argument(index) => {
                 let parameter = self.kernel.parameters.get(index as usize)?;
                 Some(AccessedMemory::Argument {
-                    index,
+                    index: self.kernel.argument_of(index),
                     name: parameter.name.clone(),
                     space: match parameter.role {
                         Role::Pointer(space) => Some(space),
@@ -133,10 +134,10 @@ impl LaunchReport<'_> {
     }
 
     fn line_text(&self, place: &SourceLine) -> Option<String> {
-        let unit = self.units.get(place.unit as usize)?;
-        let embedded = |file: &String| unit.headers.iter().find(|it| it.0 == *file);
+        let unit = self.units.get(place.unit as usize);
+        let embedded = |file: &String| unit?.headers.iter().find(|it| it.0 == *file);
         let text = match place.file.as_ref().map(|file| (file, embedded(file))) {
-            None => &unit.source,
+            None => &unit?.source,
             Some((_, Some((_, header)))) => header,
             Some((file, None)) => &(self.read_file)(file)?,
         };

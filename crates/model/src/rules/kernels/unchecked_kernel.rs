@@ -8,7 +8,7 @@ use thiserror::Error;
 page! {
     /// A kernel ran as it is, without the checks that `--check-kernels` asks for.
     ///
-    /// clwhy needs the kernel's source, and a `clang` that reads it. Without them only the guard bytes
+    /// clwhy needs the kernel's source or SPIR-V, and a `clang` that reads it. Without them only the guard bytes
     /// around its buffers are checked. The summary lists each such kernel, and this note has the launch.
     /// It is a warning where the instrumented kernel has crashed, hung or taken too long to build. For the
     /// other reasons the run gets one `incomplete-check` warning.
@@ -73,6 +73,8 @@ pub enum Reason {
     NotChosen,
     #[error("some of its launches are outside --launches")]
     OtherLaunch,
+    #[error("clwhy cannot instrument its SPIR-V: {0}")]
+    Unlifted(String),
 }
 
 fn lack_of_source(why: NoSource) -> &'static str {
@@ -81,7 +83,7 @@ fn lack_of_source(why: NoSource) -> &'static str {
         NoSource::ChangedInclude => {
             "it comes from a binary, and a file that its source includes has changed since"
         }
-        NoSource::Il => "it comes from SPIR-V",
+        NoSource::Il => "it is linked from SPIR-V and other code",
         NoSource::BuiltIn => "it is built into the device",
         NoSource::Unseen => "clwhy did not see its program being built",
         NoSource::NoClang => "clang was not found",
@@ -140,7 +142,6 @@ impl Reason {
             Self::NoSource(NoSource::Binary) | Self::NoSource(NoSource::ChangedInclude) => {
                 "if the program caches binaries, empty its cache, so that it builds from source once under --check-kernels"
             }
-            Self::NoSource(NoSource::Il) => "build it from OpenCL C source, if the program can",
             Self::NoClang => "install clang, or name it in CLWHY_CLANG",
             Self::GroupSize { .. } | Self::LocalMemory { .. } => "try smaller work-groups",
             Self::Mishap(Mishap::SlowBuild(_)) | Self::EarlierMishap(Mishap::SlowBuild(_)) => {

@@ -25,7 +25,9 @@ pub use device::{Device, DeviceFacts};
 pub use holding::{Holding, allocations};
 pub use kernel::{ArgumentCall, Kernel};
 pub use memory::{Layout, Mapping, Memory};
-pub use program::{Binary, DeviceCode, Program, ProgramOrigin, SourceStrings, SourcelessPrograms};
+pub use program::{
+    Binary, DeviceCode, IlBuild, Program, ProgramOrigin, SourceStrings, SourcelessPrograms,
+};
 pub use sharers::{SharedAccess, Sharers};
 pub use svm::{SvmBlock, SvmOwners};
 pub use table::{Absent, Classified, Lookups, Table};

@@ -6,6 +6,7 @@ use crate::spirv::Module;
 use crate::state::kernel_facts::KernelFacts;
 use crate::{FindingId, Site, lock};
 use clwhy_api::{Address, Handle, args};
+use clwhy_launch::il::IlProgram;
 use clwhy_launch::program::NoSource;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -60,11 +61,20 @@ pub struct DeviceCode {
     pub link_options: Vec<u8>,
 }
 
+/// A build, a compilation or a link of nothing but SPIR-V.
+pub struct IlBuild {
+    /// Unique within the process.
+    pub id: u64,
+    pub program: IlProgram,
+}
+
 #[derive(Default)]
 struct BuildState {
     source: Option<Arc<SourceStrings>>,
-    /// With the options of its latest build. Intel's runtime does not tell these of a released program.
-    il: Option<(Arc<[u8]>, Vec<u8>)>,
+    /// With the specialization constants that have been set so far.
+    module: Option<Arc<[u8]>>,
+    /// Intel's runtime does not tell this of a released program.
+    il: Option<Arc<IlBuild>>,
     /// Those of the latest attempt, for the first of its devices.
     builds: Vec<Arc<Build>>,
     code: Vec<DeviceCode>,
@@ -169,12 +179,20 @@ impl Program {
         lock(&self.state).source.clone()
     }
 
-    pub fn il(&self) -> Option<(Arc<[u8]>, Vec<u8>)> {
+    pub fn module(&self) -> Option<Arc<[u8]>> {
+        lock(&self.state).module.clone()
+    }
+
+    pub fn set_module(&self, module: Vec<u8>) {
+        lock(&self.state).module = Some(module.into());
+    }
+
+    pub fn il(&self) -> Option<Arc<IlBuild>> {
         lock(&self.state).il.clone()
     }
 
-    pub fn set_il(&self, module: Arc<[u8]>, options: Vec<u8>) {
-        lock(&self.state).il = Some((module, options));
+    pub fn set_il(&self, build: IlBuild) {
+        lock(&self.state).il = Some(build.into());
     }
 
     pub fn builds(&self) -> Vec<Arc<Build>> {

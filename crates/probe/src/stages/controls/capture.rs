@@ -7,6 +7,7 @@ use crate::runtime::CallInProgress;
 use clwhy_api::queries::*;
 use clwhy_api::{Address, CallId, Handle, Words};
 use clwhy_channel::controls::{CaptureMessage, CaptureReply, Moment};
+use clwhy_launch::il::IlProgram;
 use clwhy_launch::program::LaunchedCode;
 use clwhy_launch::saving::{LaunchToSave, MemoryFiles};
 use clwhy_launch::{Launch, MemoryView, Passed};
@@ -68,10 +69,12 @@ fn code(call: &CallInProgress, check: &Check, launching: &Launching) -> Option<L
     {
         return Some(LaunchedCode::Source(recipe));
     }
-    if let Some((module, options)) = launching.il.clone() {
+    if let Some(IlProgram { modules, options }) = launching.il.as_ref().map(|it| &it.program)
+        && let [module] = &modules[..]
+    {
         return Some(LaunchedCode::Il {
             module: module.to_vec(),
-            options,
+            options: options.clone(),
         });
     }
     let program = LiveProgram(call.driver(), launching.program);

@@ -9,8 +9,7 @@ use clwhy_launch::Launch;
 use clwhy_launch::instrumented::{
     BoundArgument, InstrumentedKernel, InstrumentedProgram, Proved, Role,
 };
-use clwhy_model::in_kernel::EarlierWrite;
-use clwhy_model::in_kernel::Launching;
+use clwhy_model::in_kernel::{self, EarlierWrite, Launching};
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::sync::Arc;
@@ -44,13 +43,20 @@ impl CheckableLaunch {
         }
         let (program, launch) = (build.rewritten(stage)?, &call.launch);
         let is_it = |it: &InstrumentedKernel| {
-            it.name == *launch.kernel && it.parameters.len() == launch.arguments.len()
+            it.name == *launch.kernel
+                && it.parameters.len() == launch.arguments.len() + it.parts.len()
         };
         let index = program
             .kernels
             .iter()
             .position(is_it)
             .ok_or(Reason::Missing)?;
+        let call = &match &program.kernels[index] {
+            it if it.parts.is_empty() => call.clone(),
+            it => {
+                Arc::new(in_kernel::with_parts(stage.check, call, it).ok_or(Reason::FaultyLaunch)?)
+            }
+        };
         let may_write = |argument: usize| program.kernels[index].parameters[argument].written;
         let writes = program
             .checks

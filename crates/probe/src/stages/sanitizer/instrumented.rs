@@ -183,7 +183,7 @@ impl InstrumentedLaunch {
                 instrumented: &subject.program,
                 kernel: subject.kernel(),
                 units: &subject.build.recipe.units,
-                read_file: |path| std::fs::read(path).ok(),
+                read_file: clwhy_launch::program::read_source,
             };
             if let Some(watch) = subject.watched.and(sanitizer.settings.watch.as_ref()) {
                 watch::tell(

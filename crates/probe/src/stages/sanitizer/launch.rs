@@ -94,7 +94,7 @@ fn check(stage: Stage, next: Next, number: Result<u64, Reason>) -> u64 {
     }) {
         None => Ok(next(stage.words)),
         Some(Err(reason)) => Err(reason),
-        Some(Ok(Approach::Proved(subject))) => Ok(proved(stage, next, &launching, subject)),
+        Some(Ok(Approach::Proved(subject))) => Ok(proved(stage, next, subject)),
         Some(Ok(Approach::Alone(prepared))) => alone(stage, next, prepared),
         Some(Ok(Approach::OnCopies(prepared, compares))) => {
             stage.run(prepare_own_read);
@@ -126,7 +126,7 @@ fn choose(stage: Stage, launching: &Arc<Launching>, number: u64) -> Result<Appro
         return Ok(Approach::OnCopies(prepared, false));
     }
     let agreement = &prepared.instance.built.agreement;
-    match agreement.mode(launching.launch.hash_of_numbers()) {
+    match agreement.mode(prepared.subject.launch().hash_of_numbers()) {
         RunMode::Never => Err(Reason::Uncontained),
         RunMode::Alone => Ok(Approach::Alone(prepared)),
         // What is printed cannot be compared.
@@ -137,14 +137,14 @@ fn choose(stage: Stage, launching: &Arc<Launching>, number: u64) -> Result<Appro
     }
 }
 
-fn proved(stage: Stage, next: Next, launching: &Launching, subject: CheckableLaunch) -> u64 {
+fn proved(stage: Stage, next: Next, subject: CheckableLaunch) -> u64 {
     let returned = next(stage.words);
     stage.run(|it| {
         if !it.is_accepted(returned) {
             return;
         }
         if !subject.kernel().unchecked.is_empty() {
-            forget_marks(it, launching);
+            forget_marks(it, &subject.call);
         }
         it.context.readbacks.note_original(it.queue());
         in_kernel::note_checked_inside(it.check, std::iter::empty());
@@ -249,6 +249,10 @@ fn unchecked(stage: Stage, next: Next, launching: Arc<Launching>, reason: Reason
     let arm = |it: Stage| {
         prepare_own_read(it);
         forget_marks(it, &launching);
+        // SYCL's kernels also write through the pointers in their structs.
+        if launching.il.is_some() {
+            it.context.shadows.give_up_on_all();
+        }
         if launching.is_faulty || reason.is_by_request() {
             return None;
         }

@@ -3,20 +3,39 @@
 use super::Stage;
 use super::builds::InstrumentedBuild;
 use clwhy_api::Handle;
-use clwhy_launch::program::NoSource;
+use clwhy_launch::program::{NoSource, Recipe};
 use clwhy_model::in_kernel::{self, DeviceCode, Launching};
 use clwhy_model::lock;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex};
 
-/// By program and then by device, with the ids of the model's builds that each was made from.
-pub type Programs = Mutex<FxHashMap<Handle, FxHashMap<Handle, Entry>>>;
+/// By program and then by device, with the ids of the model's builds that each was made from. SPIR-V
+/// has one for each kernel, so that one which cannot be lifted does not hold up the others.
+pub type Programs = Mutex<FxHashMap<Handle, FxHashMap<Key, Entry>>>;
 
+type Key = (Handle, Option<Arc<str>>);
 type Entry = (Vec<u64>, Arc<InstrumentedBuild>);
 
 pub fn of_launch(stage: Stage, launching: &Launching) -> Result<Arc<InstrumentedBuild>, NoSource> {
-    let code = launching.code.as_ref().ok_or(NoSource::Unseen)?;
-    instrumented(stage, launching.program, code)
+    let Some(il) = &launching.il else {
+        let code = launching.code.as_ref().ok_or(NoSource::Unseen)?;
+        return instrumented(stage, launching.program, code);
+    };
+    let key = (launching.device, Some(launching.launch.kernel.clone()));
+    known_or(
+        stage,
+        launching.program,
+        key,
+        std::iter::once(il.id),
+        || {
+            let kernel = in_kernel::il_kernel(stage.check, launching).ok_or(NoSource::Unseen)?;
+            Ok(InstrumentedBuild::new(
+                launching.device,
+                Recipe::default(),
+                Some(kernel),
+            ))
+        },
+    )
 }
 
 fn instrumented(
@@ -24,15 +43,36 @@ fn instrumented(
     program: Handle,
     code: &DeviceCode,
 ) -> Result<Arc<InstrumentedBuild>, NoSource> {
-    let all = &stage.sanitizer.programs;
     let builds = code.builds.as_ref().map_err(|why| *why)?;
-    let ids = || builds.iter().map(|it| it.id);
-    let is_current = |it: &&Entry| it.0.iter().copied().eq(ids());
+    known_or(
+        stage,
+        program,
+        (code.device, None),
+        builds.iter().map(|it| it.id),
+        || {
+            Ok(InstrumentedBuild::new(
+                code.device,
+                in_kernel::recipe(stage.check, code)?,
+                None,
+            ))
+        },
+    )
+}
+
+fn known_or(
+    stage: Stage,
+    program: Handle,
+    key: Key,
+    ids: impl Iterator<Item = u64> + Clone,
+    make: impl FnOnce() -> Result<Arc<InstrumentedBuild>, NoSource>,
+) -> Result<Arc<InstrumentedBuild>, NoSource> {
+    let all = &stage.sanitizer.programs;
+    let is_current = |it: &&Entry| it.0.iter().copied().eq(ids.clone());
     let known = || {
         Some(
             lock(all)
                 .get(&program)?
-                .get(&code.device)
+                .get(&key)
                 .filter(is_current)?
                 .1
                 .clone(),
@@ -41,9 +81,9 @@ fn instrumented(
     if let Some(build) = known() {
         return Ok(build);
     }
-    let build = InstrumentedBuild::new(code.device, in_kernel::recipe(stage.check, code)?);
-    let (device, entry) = (code.device, (ids().collect(), build.clone()));
-    let _replaced = lock(all).entry(program).or_default().insert(device, entry);
+    let build = make()?;
+    let entry = (ids.collect(), build.clone());
+    let _replaced = lock(all).entry(program).or_default().insert(key, entry);
     Ok(build)
 }
 

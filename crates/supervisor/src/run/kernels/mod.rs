@@ -70,9 +70,13 @@ fn rewrite(
     request: &instrumented::RewriteRequest,
 ) -> Result<Rewritten, Reason> {
     let rewritten = clwhy_kernel::instrument(front_end.ok_or(Reason::NoClang)?, request);
+    let rejected = match request.il {
+        Some(_) => Reason::Unlifted,
+        None => Reason::Rejected,
+    };
     rewritten.map_err(|error| match error {
         Error::Run { .. } => Reason::NoClang,
-        Error::Refused(log) | Error::Failed(log) => Reason::Rejected(complaint(&log)),
-        error => Reason::Rejected(error.to_string()),
+        Error::Refused(log) | Error::Failed(log) => rejected(complaint(&log)),
+        error => rejected(error.to_string()),
     })
 }

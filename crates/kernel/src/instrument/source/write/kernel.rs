@@ -125,6 +125,7 @@ impl Pass<'_> {
         InstrumentedKernel {
             name: kernel.node.name.clone(),
             parameters: parameters.collect(),
+            parts: Vec::new(),
             checked: reach.checked,
             unchecked: (gaps.chain(hides_races.then_some((WhyUnchecked::OwnSynchronization, 1))))
                 .collect(),

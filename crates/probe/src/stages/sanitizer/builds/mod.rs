@@ -11,6 +11,7 @@ use crate::runtime::driver::Owned;
 use clwhy_api::CallId::*;
 use clwhy_api::queries::CL_PROGRAM_KERNEL_NAMES;
 use clwhy_api::{Functions, Handle};
+use clwhy_launch::il::IlKernel;
 use clwhy_launch::instrumented::{
     Extra, InstrumentedProgram, MacroAnswer, Proved, RewriteRequest, Rewritten,
 };
@@ -35,6 +36,8 @@ type VariantKey = (usize, Option<u64>);
 /// One build of one of the program's programs, for one device.
 pub struct InstrumentedBuild {
     pub recipe: Recipe,
+    /// Where this is given, the recipe is empty.
+    il: Option<IlKernel>,
     /// The same for the same source and options, in any process.
     pub identity: u64,
     /// The digest of its included files, where those are only read for its first launch.
@@ -81,10 +84,11 @@ impl Instance {
 }
 
 impl InstrumentedBuild {
-    pub fn new(device: Handle, recipe: Recipe) -> Arc<Self> {
+    pub fn new(device: Handle, recipe: Recipe, il: Option<IlKernel>) -> Arc<Self> {
         Arc::new(Self {
-            identity: FxBuildHasher.hash_one(&recipe),
+            identity: FxBuildHasher.hash_one((&recipe, &il)),
             recipe,
+            il,
             device,
             settled_files: OnceLock::new(),
             rewritten: OnceLock::new(),
@@ -104,6 +108,7 @@ impl InstrumentedBuild {
         let known = || lock(&stage.context.answers);
         let mut request = RewriteRequest {
             units: self.recipe.units.clone(),
+            il: self.il.clone(),
             checks: stage.sanitizer.settings.checks,
             answers: known().get(&self.device).cloned().unwrap_or_default(),
             compiler: compile::identity_of_compiler(stage.driver(), self.device),
