@@ -8,5 +8,7 @@ mod driver;
 mod grammar;
 
 pub use case::{Case, Fault, Features, Kernel, Space};
-pub use driver::{Incident, Options, Outcome, Tally, check, check_with, device_features};
+pub use driver::{
+    Incident, Options, Outcome, Tally, check, check_with, compile_to_spirv, device_features,
+};
 pub use grammar::generate;

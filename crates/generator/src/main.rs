@@ -27,6 +27,9 @@ struct Arguments {
     /// Start no more seeds after this long
     #[arg(long, value_name = "SECONDS")]
     time_limit: Option<u64>,
+    /// Compile the kernels to SPIR-V, with these options of clang's, such as -O2
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
+    spirv: Option<String>,
     /// Only print this seed's kernel
     #[arg(long, value_name = "SEED")]
     print: Option<u64>,
@@ -56,6 +59,8 @@ fn main() -> Result<ExitCode> {
         jobs: arguments.jobs,
         keep: arguments.keep,
         time_limit: arguments.time_limit.map(Duration::from_secs),
+        spirv: arguments.spirv,
+        vendors: None,
     };
     let tally = check_with(&clwhy, arguments.seeds, &options, |incident| {
         println!("{incident}")

@@ -25,7 +25,7 @@ macro_rules! register {
             }
 
             pub fn describe(&self) -> Diagnosis {
-                match self { $(Self::$rule(fault) => Rule::describe(&**fault),)* }
+                match self { $(Self::$rule(fault) => Rule::describe(&**fault).completed(),)* }
             }
 
             pub fn class(&self) -> FaultClass {

@@ -109,6 +109,17 @@ static inline void finish_unless_wrong(void) {
     must(clFinish(queue), "clFinish");
 }
 
+/* From a file of SPIR-V. */
+static inline cl_program from_module(const char *path) {
+    static char module[1 << 20];
+    FILE *file = fopen(path, "rb");
+    size_t size = fread(module, 1, sizeof module, file);
+    fclose(file);
+    cl_program program = clCreateProgramWithIL(context, module, size, &status);
+    must(status, "clCreateProgramWithIL");
+    return program;
+}
+
 /* The device and its queues */
 
 static inline cl_ulong limit(cl_device_info query) {

@@ -3,7 +3,10 @@
 //   host               prints what the device offers
 //   host RUNS FILE...  prints for each file "NAME ran HASH...", with a hash for each buffer and image,
 //                      "NAME unstable" if its runs differ, or "NAME refused WHY"
-#define CL_TARGET_OPENCL_VERSION 120
+//
+// Where there is a FILE.spv, the program is made from that.
+#define CL_TARGET_OPENCL_VERSION 210
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -132,6 +135,18 @@ static void launch(cl_kernel kernel, const char *source, char *result) {
     }
 }
 
+// NULL with no error in `status` if there is none.
+static cl_program from_module(const char *path) {
+    static char module[1 << 23];
+    snprintf(module, sizeof module, "%s.spv", path);
+    FILE *file = fopen(module, "rb");
+    status = CL_SUCCESS;
+    if (!file) return NULL;
+    size_t size = fread(module, 1, sizeof module, file);
+    fclose(file);
+    return clCreateProgramWithIL(context, module, size, &status);
+}
+
 static void run_file(const char *path, int runs) {
     static char text[1 << 18], log[1 << 16];
     char name[64] = "", options[256] = "", first[RESULT_SIZE], later[RESULT_SIZE];
@@ -144,7 +159,9 @@ static void run_file(const char *path, int runs) {
     sscanf(strstr(source, "// options:"), "// options:%255[^\n]", options);
 
     alarm(SECONDS_PER_KERNEL);
-    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
+    cl_program program = from_module(path);
+    if (status) return (void)printf("%s refused to build, with error %d\n", name, status);
+    if (!program) program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
     if (!status) status = clBuildProgram(program, 1, &device, options + strspn(options, " "), NULL, NULL);
     cl_kernel kernel = status ? NULL : clCreateKernel(program, name, &status);
     if (kernel) {

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use wait_timeout::ChildExt;
 
 use super::report::{Finding, KernelCheck, Report};
+use super::{Options, compile_to_spirv};
 use crate::case::{Features, Kernel};
 
 pub const SOURCE: &str = include_str!("host.c");
@@ -56,22 +57,61 @@ pub struct Run {
     pub check: Option<KernelCheck>,
     /// The process's standard error.
     pub log: String,
+    /// The SPIR-V that it was given as.
+    pub module: Option<Vec<u8>>,
 }
 
 pub struct Host {
     folder: TempDir,
     clwhy: PathBuf,
+    spirv: Option<String>,
+    vendors: Option<PathBuf>,
 }
 
 impl Host {
-    pub fn build(clwhy: PathBuf) -> Result<Self> {
+    pub fn build(clwhy: PathBuf, options: &Options) -> Result<Self> {
         let folder = TempDir::with_prefix("clwhy-generator-")?;
         fs::write(folder.path().join("host.c"), SOURCE)?;
         let mut compiler = Command::new("cc");
         compiler.current_dir(&folder);
         compiler.args(["-O1", "host.c", "-o", "host", "-lOpenCL"]);
         output_of(&mut compiler).context("the host program needs `cc` and OpenCL's headers")?;
-        Ok(Self { folder, clwhy })
+        Ok(Self {
+            folder,
+            clwhy,
+            spirv: options.spirv.clone(),
+            vendors: options.vendors.clone(),
+        })
+    }
+
+    fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.envs(self.vendors.iter().map(|it| ("OCL_ICD_VENDORS", it)));
+        command
+    }
+
+    /// Gives the file of its source, beside which the host program finds its module.
+    fn write(&self, kernel: &Kernel, scratch: &Path) -> Result<PathBuf> {
+        let (path, module) = (
+            scratch.join(&kernel.name).with_extension("cl"),
+            module_file(kernel, scratch),
+        );
+        fs::write(&path, &kernel.source)?;
+        if let Some(given) = self.spirv.as_ref().filter(|_| !module.exists()) {
+            let own = kernel
+                .source
+                .lines()
+                .find_map(|it| it.strip_prefix("// options:"));
+            // The translator fails on much of the full debug information of optimized code.
+            let options = format!("-gline-tables-only {given} {}", own.unwrap_or_default());
+            match compile_to_spirv(&path, &options, &module) {
+                Err(error) if error.is::<std::io::Error>() => return Err(error),
+                // The translator lacks some of what the optimizer makes. The driver refuses this.
+                Err(_) => fs::write(&module, "")?,
+                Ok(()) => {}
+            }
+        }
+        Ok(path)
     }
 
     fn program(&self) -> PathBuf {
@@ -79,7 +119,7 @@ impl Host {
     }
 
     pub fn features(&self) -> Result<Features> {
-        let answer = output_of(&mut Command::new(self.program()))?;
+        let answer = output_of(&mut self.command(&self.program()))?;
         let standard = answer.lines().find(|line| line.starts_with("CL"));
         Ok(Features {
             images: answer.lines().any(|line| line == "images"),
@@ -115,18 +155,16 @@ impl Host {
         let [results, log, report] =
             ["results", "log", "report.json"].map(|name| scratch.join(name));
         fs::write(&report, "")?;
-        let mut command = Command::new(self.program());
+        let mut command = self.command(&self.program());
         if mode != Mode::Bare {
-            command = Command::new(&self.clwhy);
+            command = self.command(&self.clwhy);
             command.args(mode.arguments());
             command.args(["--error-exitcode", "0", "--json"]);
             command.arg(&report).arg("--").arg(self.program());
         }
         command.arg(if mode == Mode::Bare { "2" } else { "1" });
         for kernel in kernels {
-            let path = scratch.join(&kernel.name).with_extension("cl");
-            fs::write(&path, &kernel.source)?;
-            command.arg(path);
+            command.arg(self.write(kernel, scratch)?);
         }
         // The modes share the driver's builds, and the user's caches stay as they are. A kernel that
         // clwhy has crashed on is tried again.
@@ -164,10 +202,15 @@ impl Host {
                 findings: report.findings_of(&kernel.name),
                 check: report.check_of(&kernel.name),
                 log: log.clone(),
+                module: fs::read(module_file(kernel, scratch)).ok(),
             }
         };
         Ok(kernels.iter().map(run_of).collect())
     }
+}
+
+fn module_file(kernel: &Kernel, scratch: &Path) -> PathBuf {
+    scratch.join(&kernel.name).with_extension("cl.spv")
 }
 
 fn read_lossy(path: &Path) -> Result<String> {

@@ -6,15 +6,18 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::host::{self, Mode};
+use super::host::{self, Mode, Run};
 use super::tally::Incident;
 
-pub fn save(root: &Path, incident: &Incident, source: &str, mode: Mode, log: &str) -> Result<()> {
+pub fn save(root: &Path, incident: &Incident, source: &str, mode: Mode, run: &Run) -> Result<()> {
     let folder = root.join(format!("{}-{}", incident.kernel, incident.mode));
     fs::create_dir_all(&folder)?;
     fs::write(folder.join("kernel.cl"), source)?;
     fs::write(folder.join("host.c"), host::SOURCE)?;
-    fs::write(folder.join("log.txt"), format!("{incident}\n\n{log}"))?;
+    fs::write(folder.join("log.txt"), format!("{incident}\n\n{}", run.log))?;
+    if let Some(module) = &run.module {
+        fs::write(folder.join("kernel.cl.spv"), module)?;
+    }
 
     let mut script = String::from(
         "#!/bin/sh\n# Takes the path of clwhy, unless that is on PATH.\n\

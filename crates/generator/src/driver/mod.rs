@@ -4,6 +4,7 @@ mod host;
 mod judge;
 mod keep;
 mod report;
+mod spirv;
 mod tally;
 
 use std::ops::Range;
@@ -19,6 +20,7 @@ use crate::case::{Case, Features, Kernel};
 use crate::grammar::generate;
 use host::{Host, Mode, Run};
 use judge::Verdict;
+pub use spirv::compile_to_spirv;
 pub use tally::{Incident, Outcome, Tally};
 
 /// Seeds that share their processes, since a driver is slow to start.
@@ -32,6 +34,10 @@ pub struct Options {
     pub keep: Option<PathBuf>,
     /// No batch starts after this long.
     pub time_limit: Option<Duration>,
+    /// If this is given, the kernels are compiled to SPIR-V with these options of clang's.
+    pub spirv: Option<String>,
+    /// For `OCL_ICD_VENDORS`, in place of the environment's.
+    pub vendors: Option<PathBuf>,
 }
 
 /// Tests the executable `clwhy` with each seed, on the first device that OpenCL lists.
@@ -48,7 +54,7 @@ pub fn check_with(
     options: &Options,
     announce: impl Fn(&Incident) + Sync,
 ) -> Result<Tally> {
-    let host = Host::build(clwhy.into())?;
+    let host = Host::build(clwhy.into(), options)?;
     let campaign = Campaign {
         options,
         announce: &announce,
@@ -68,7 +74,7 @@ pub fn check_with(
 
 /// The features of the first device that OpenCL lists.
 pub fn device_features() -> Result<Features> {
-    Host::build(PathBuf::new())?.features()
+    Host::build(PathBuf::new(), &Options::default())?.features()
 }
 
 struct Campaign<'a> {
@@ -144,7 +150,7 @@ impl Campaign<'_> {
         };
         (self.announce)(&incident);
         if let Some(folder) = &self.options.keep {
-            keep::save(folder, &incident, &kernel.source, mode, &run.log)?;
+            keep::save(folder, &incident, &kernel.source, mode, run)?;
         }
         tally.incidents.push(incident);
         Ok(())

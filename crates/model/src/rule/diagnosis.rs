@@ -51,6 +51,9 @@ pub struct Diagnosis {
     pub kernel_line: Option<u32>,
     /// The included file that has that line.
     pub kernel_file: Option<String>,
+    /// The kernel's SPIR-V has no line for the fault. [`Self::completed`] says so in the help.
+    #[serde(skip)]
+    pub lacks_kernel_line: bool,
     pub excerpts: Vec<Excerpt>,
     pub build_log: Option<String>,
 }
@@ -99,6 +102,15 @@ impl Diagnosis {
             message: message.into(),
             ..Self::default()
         }
+    }
+
+    /// Once its rule has said all.
+    pub fn completed(mut self) -> Self {
+        if std::mem::take(&mut self.lacks_kernel_line) {
+            let first = self.help.map_or("to".into(), |it| it + ". To");
+            self.help = Some(first + " see the kernel's line and names, compile it with `-g`");
+        }
+        self
     }
 
     pub fn cause(self, cause: Cause) -> Self {

@@ -89,9 +89,10 @@ impl Labels {
         }
         for kernel in &mut program.kernels {
             for parameter in &mut kernel.parameters {
-                let own = self
-                    .name(&parameter.name)
-                    .filter(|_| parameter.role != Role::Value || self.is_only(&parameter.name));
+                let own = match parameter.role {
+                    Role::Value => self.name_of_number(&parameter.name),
+                    _ => self.name(&parameter.name),
+                };
                 parameter.name = own.unwrap_or_default();
             }
             kernel.parts = self.parts.clone();
@@ -99,13 +100,13 @@ impl Labels {
     }
 
     /// SYCL gives all the numbers of an accessor its name, which is then the memory's.
-    fn is_only(&self, parameter: &str) -> bool {
-        let own = self.name(parameter);
-        self.parameters
+    fn name_of_number(&self, parameter: &str) -> Option<String> {
+        let own = self.own_name(parameter)?;
+        let namesakes = self
+            .parameters
             .iter()
-            .filter(|it| self.name(it) == own)
-            .count()
-            == 1
+            .filter(|it| self.own_name(it) == Some(own));
+        (namesakes.count() == 1).then(|| own.into())
     }
 
     fn root<'a>(&'a self, name: &'a str) -> &'a str {

@@ -3,7 +3,7 @@
 use super::{Computation, Frame, Operand, Translator, mismatch};
 use crate::ir::*;
 use crate::module::{Id, Instruction, Layout, Position, Shape};
-use crate::refusal::{Result, malformed, unsupported};
+use crate::refusal::{Refusal, Result, malformed, unsupported};
 use clwhy_launch::instrumented::Space;
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, FunctionParameterAttribute, Op as Code};
@@ -19,8 +19,19 @@ struct Flow {
     /// By label: each phi that takes a value from that block, with the value.
     outgoing: FxHashMap<Id, Vec<(Id, Id)>>,
     label: Id,
+    /// The blocks that the latest one leads to.
+    reached: Vec<BlockId>,
     result: Vec<CellId>,
     after: BlockId,
+}
+
+impl Flow {
+    fn reach(&mut self, label: Id) -> Result<BlockId> {
+        let stray = || malformed("a branch leads out of its function");
+        let block = *self.blocks.get(&label).ok_or_else(stray)?;
+        self.reached.push(block);
+        Ok(block)
+    }
 }
 
 fn with_code<'a>(body: &[Instruction<'a>], code: Code) -> impl Iterator<Item = Instruction<'a>> {
@@ -188,25 +199,40 @@ impl<'a> Translator<'a> {
         Ok(flow)
     }
 
-    /// Gives what the function returns.
+    /// Gives what the function returns. Not every compiler puts a block after those that dominate
+    /// it, so each waits until one that leads to it has been translated.
     fn run(&mut self, body: &'a [Instruction<'a>]) -> Result<Vec<Value>> {
         let mut flow = self.flow(body)?;
+        let mut blocks = body.chunk_by(|_, it| it.op() != Some(Code::Label)).skip(1);
+        let mut ready = Vec::from_iter(blocks.next());
+        let labelled =
+            |it: &'a [Instruction<'a>]| Some((*flow.blocks.get(it[0].operands.first()?)?, it));
+        let mut waiting: FxHashMap<_, _> = blocks.filter_map(labelled).collect();
         let mut is_spoilt = false;
-        for &it in body {
-            self.step()?;
-            if self.module().follow(it, &mut self.frame.position) {
-                continue;
-            }
-            self.find_place();
-            match self.advance(it, &mut flow) {
-                Ok(()) => {}
-                // What follows a refused instruction may lack its result.
-                Err(refusal) if is_spoilt || matches!(refusal, crate::Refusal::Unsupported(_)) => {
-                    self.emit(Op::Refused(refusal), Type::Void, &[]);
-                    is_spoilt = true;
+        while let Some(block) = ready.pop() {
+            self.frame.position = Position::default();
+            for &it in block {
+                self.step()?;
+                if self.module().follow(it, &mut self.frame.position) {
+                    continue;
                 }
-                Err(refusal) => return Err(refusal),
+                self.find_place();
+                match self.advance(it, &mut flow) {
+                    Ok(()) => {}
+                    // What follows a refused instruction may lack its result.
+                    Err(refusal) if is_spoilt || matches!(refusal, Refusal::Unsupported(_)) => {
+                        self.emit(Op::Refused(refusal), Type::Void, &[]);
+                        is_spoilt = true;
+                    }
+                    Err(refusal) => return Err(refusal),
+                }
             }
+            ready.extend(
+                flow.reached
+                    .drain(..)
+                    .rev()
+                    .filter_map(|it| waiting.remove(&it)),
+            );
         }
         self.block = flow.after;
         Ok(self.get(&flow.result))
@@ -223,10 +249,6 @@ impl<'a> Translator<'a> {
     }
 
     fn advance(&mut self, it: Instruction, flow: &mut Flow) -> Result<()> {
-        let block = |label: u32| {
-            let stray = || malformed("a branch leads out of its function");
-            flow.blocks.get(&label).copied().ok_or_else(stray)
-        };
         let exit = match it.op() {
             Some(Code::Function | Code::FunctionParameter) => return Ok(()),
             Some(Code::Label) => {
@@ -243,14 +265,14 @@ impl<'a> Translator<'a> {
                 self.frame.operands.insert(id, Operand { layout, scalars });
                 return Ok(());
             }
-            Some(Code::Branch) => Exit::Jump(block(it.word(0)?)?),
+            Some(Code::Branch) => Exit::Jump(flow.reach(it.word(0)?)?),
             Some(Code::BranchConditional) => {
-                let targets = [block(it.word(1)?)?, block(it.word(2)?)?];
+                let targets = [flow.reach(it.word(1)?)?, flow.reach(it.word(2)?)?];
                 Exit::Branch(self.single(it.word(0)?)?, targets)
             }
             Some(Code::Switch) => {
                 self.leave(flow)?;
-                return self.switch(it, block);
+                return self.switch(it, flow);
             }
             Some(Code::ReturnValue) => {
                 self.set(&flow.result, it.word(0)?)?;
@@ -276,7 +298,7 @@ impl<'a> Translator<'a> {
     }
 
     /// It becomes a chain of branches.
-    fn switch(&mut self, it: Instruction, block: impl Fn(u32) -> Result<BlockId>) -> Result<()> {
+    fn switch(&mut self, it: Instruction, flow: &mut Flow) -> Result<()> {
         let selector = self.single(it.word(0)?)?;
         let ty = self.kernel[selector].ty.integer().ok_or_else(mismatch)?;
         for case in it.from(2).chunks_exact(if ty.bytes == 8 { 3 } else { 2 }) {
@@ -285,10 +307,10 @@ impl<'a> Translator<'a> {
             let wanted = self.kernel.constant(ty, bits);
             let is_it = self.emit(Op::Compare("==", ty), Type::Bool, &[selector, wanted]);
             let next = self.kernel.add_block();
-            self.end_block(Exit::Branch(is_it, [block(label[0])?, next]));
+            self.end_block(Exit::Branch(is_it, [flow.reach(label[0])?, next]));
             self.block = next;
         }
-        self.end_block(Exit::Jump(block(it.word(1)?)?));
+        self.end_block(Exit::Jump(flow.reach(it.word(1)?)?));
         Ok(())
     }
 }

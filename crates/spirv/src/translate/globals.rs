@@ -94,10 +94,7 @@ impl Translator<'_> {
             (Some(built_in), _) => self.built_in(id, built_in, &layout)?,
             _ if space == Space::Local => self.declare(id, &layout, space, Contents::Undefined),
             (_, &[initial]) if is_constant && layout.size <= MOST_CONSTANT_BYTES => {
-                let mut bytes = Vec::new();
-                self.lay_out(initial, 0, &mut bytes)?;
-                bytes.truncate(layout.size as usize);
-                self.declare(id, &layout, space, Contents::Bytes(bytes))
+                self.table(id, initial, &layout, space)?
             }
             _ => return Err(unsupported("a variable in global memory")),
         };
@@ -105,19 +102,42 @@ impl Translator<'_> {
         Ok(address)
     }
 
+    /// One that holds pointers becomes a private variable, so that they keep their bounds.
+    fn table(&mut self, id: Id, initial: Id, layout: &Layout, space: Space) -> Result<Value> {
+        if layout
+            .scalars()
+            .is_ok_and(|all| all.iter().any(|it| it.1.is_pointer()))
+        {
+            let address = self.declare(id, layout, Space::Private, Contents::Undefined);
+            self.at_first(|it| it.store(address, initial, &[]))?;
+            return Ok(address);
+        }
+        let mut bytes = Vec::new();
+        self.lay_out(initial, 0, &mut bytes)?;
+        bytes.truncate(layout.size as usize);
+        Ok(self.declare(id, layout, space, Contents::Bytes(bytes)))
+    }
+
+    /// Has the work done in the kernel's first block.
+    fn at_first<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (block, place) = (std::mem::take(&mut self.block), self.place.take());
+        let outcome = work(self);
+        (self.block, self.place) = (block, place);
+        outcome
+    }
+
     /// It becomes a private variable, which the first block fills.
     fn built_in(&mut self, id: Id, built_in: u32, layout: &Layout) -> Result<Value> {
         let ((name, result), lanes) = (query(built_in)?, layout.scalars()?);
         let address = self.declare(id, layout, Space::Private, Contents::Undefined);
-        let (block, place) = (std::mem::take(&mut self.block), self.place.take());
-        for (dimension, (offset, ty)) in (0..).zip(&lanes) {
-            let dimension = (lanes.len() > 1).then(|| self.kernel.constant(UINT, dimension));
-            let number = self.call(name, result, dimension.as_slice(), true);
-            let from = result.scalar().unwrap_or(UINT);
-            let number = self.emit(Op::Convert(from), *ty, &[number]);
-            self.store_piece(address, *offset, number, super::memory::NATURAL);
-        }
-        (self.block, self.place) = (block, place);
+        self.at_first(|it| {
+            for (dimension, (offset, ty)) in (0..).zip(&lanes) {
+                let dimension = (lanes.len() > 1).then(|| it.kernel.constant(UINT, dimension));
+                let number = it.call(name, result, dimension.as_slice(), true);
+                let number = it.emit(Op::Convert(result.scalar().unwrap_or(UINT)), *ty, &[number]);
+                it.store_piece(address, *offset, number, super::memory::NATURAL);
+            }
+        });
         Ok(address)
     }
 

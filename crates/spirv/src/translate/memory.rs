@@ -210,7 +210,7 @@ impl Translator<'_> {
         );
     }
 
-    fn store(&mut self, pointer: Value, id: Id, operands: &[u32]) -> Result<()> {
+    pub(super) fn store(&mut self, pointer: Value, id: Id, operands: &[u32]) -> Result<()> {
         let Operand { layout, scalars } = self.operand(id)?;
         let (access, mut rest) = (access(operands, layout.alignment), &scalars[..]);
         for (offset, ty) in layout.pieces()? {

@@ -181,7 +181,7 @@ impl<'a> Translator<'a> {
     fn join(&mut self, lanes: &[Value], ty: Type) -> Result<Value> {
         match (lanes, ty.number().map_or(1, |it| it.lanes)) {
             (&[only], 1) => Ok(only),
-            (_, count) if lanes.len() == count.into() => Ok(self.emit(Op::Vector, ty, lanes)),
+            (_, count) if lanes.len() == usize::from(count) => Ok(self.emit(Op::Vector, ty, lanes)),
             _ => Err(mismatch()),
         }
     }

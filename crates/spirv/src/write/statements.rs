@@ -74,7 +74,7 @@ impl Writer<'_> {
             }
             _ => {
                 let computed = self.computed(value);
-                return Ok(Some(self.assigned(value, &computed)));
+                self.assigned(value, &computed)
             }
         };
         Ok(Some(self.mark(place) + &text))

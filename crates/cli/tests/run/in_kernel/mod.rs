@@ -9,6 +9,7 @@ mod lines;
 mod mishaps;
 mod reach;
 mod results;
+mod spirv;
 mod trusted;
 mod values;
 mod watch;

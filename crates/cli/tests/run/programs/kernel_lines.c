@@ -1,10 +1,11 @@
 /* Launches each kernel of an OpenCL C file with `wrong` at 0, and prints what it leaves in `data`.
  * With a second argument, launches it again for each line that has "=>", with `wrong` at that line.
  * A kernel gets its arguments by their names. It runs in two groups if it requires a size, and else alone.
- * The variable OPTIONS adds to those of the build. */
+ * The variable OPTIONS adds to those of the build. If MODULE names the same kernels as SPIR-V, those run. */
 #include "prelude.h"
 
 static char source[1 << 16];
+static cl_kernel described; // From source, since SPIR-V need not have the names of arguments.
 static cl_mem made[32];
 static int made_count;
 
@@ -41,7 +42,7 @@ static cl_mem memory_named(const char *name) {
 
 static void set_argument(cl_kernel kernel, cl_uint index, int wrong) {
     char name[64];
-    must(clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, sizeof name, name, NULL), "clGetKernelArgInfo");
+    must(clGetKernelArgInfo(described, index, CL_KERNEL_ARG_NAME, sizeof name, name, NULL), "clGetKernelArgInfo");
     if (IS("wrong")) ARG(kernel, index, wrong);
     else if (IS("scratch")) clSetKernelArg(kernel, index, 4 * 16, NULL);
     else if (IS("clamping") || IS("exact"))
@@ -71,10 +72,17 @@ int main(int count, char **arguments) {
     char options[256];
     snprintf(options, sizeof options, "-w -cl-kernel-arg-info -DWRONG=(wrong==__LINE__) %s", getenv("OPTIONS") ?: "");
     cl_program program = built(from_source(source), options);
+    cl_program module = getenv("MODULE") ? built(from_module(getenv("MODULE")), "") : NULL;
     cl_kernel kernels[64];
     cl_uint kernel_count;
     must(clCreateKernelsInProgram(program, 64, kernels, &kernel_count), "clCreateKernelsInProgram");
     for (cl_uint i = 0; i < kernel_count; i++) {
+        described = kernels[i];
+        if (module) {
+            char name[64];
+            clGetKernelInfo(described, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+            kernels[i] = clCreateKernel(module, name, &status);
+        }
         run(kernels[i], 0);
         int line = 1;
         for (const char *at = source; *at && count > 2; line += *at++ == '\n')

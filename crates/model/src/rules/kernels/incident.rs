@@ -333,6 +333,7 @@ impl<Numbers> Incident<Numbers> {
             .label(launch.to_string());
         diagnosis.kernel_name = Some(launch.kernel.clone());
         diagnosis.kernel_line = site.place.known();
+        diagnosis.lacks_kernel_line = site.place.known().is_none();
         diagnosis.kernel_file = site.place.file.clone();
 
         let told = |access: &FaultyAccess<Numbers>| {

@@ -92,6 +92,7 @@ pub fn describe<Numbers>(
     Diagnosis {
         kernel_name: Some(kernel.clone()),
         kernel_line: site.place.known(),
+        lacks_kernel_line: site.place.known().is_none(),
         kernel_file: site.place.file.clone(),
         ..diagnosis
     }
