@@ -96,7 +96,12 @@ impl Host {
             scratch.join(&kernel.name).with_extension("cl"),
             module_file(kernel, scratch),
         );
-        fs::write(&path, &kernel.source)?;
+        // Debug information follows `#line`, and the lines of faults are counted without it.
+        let source = match self.spirv {
+            Some(_) => kernel.source.replace("#line", "// line"),
+            None => kernel.source.clone(),
+        };
+        fs::write(&path, source)?;
         if let Some(given) = self.spirv.as_ref().filter(|_| !module.exists()) {
             let own = kernel
                 .source

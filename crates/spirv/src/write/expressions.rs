@@ -165,6 +165,10 @@ impl Writer<'_> {
                 let text = format!("{operator}{}", self.typed(a, *ty));
                 narrowed(text, *ty)
             }
+            // Proofs learn more from a condition that is written so.
+            (Op::Select, &[a, b, no]) if *ty == Type::Bool && self.kernel.bits(no) == Some(0) => {
+                format!("{} && {}", self.value(a), self.value(b))
+            }
             (Op::Select, &[condition, a, b]) => {
                 let [a, b] = [a, b].map(|it| self.like(it, value));
                 format!("{} ? {a} : {b}", self.value(condition))

@@ -40,6 +40,25 @@ fn options(wanted: &IlKernel) -> Vec<u8> {
         .into()
 }
 
+/// By name, which is how the checks tell what it does.
+fn sampler(bits: u64) -> String {
+    let modes = [
+        "NONE",
+        "CLAMP_TO_EDGE",
+        "CLAMP",
+        "REPEAT",
+        "MIRRORED_REPEAT",
+    ];
+    let mode = modes.get((bits >> 1 & 7) as usize).unwrap_or(&modes[0]);
+    let is_normalized = if bits & 1 == 0 { "FALSE" } else { "TRUE" };
+    let filter = if bits & 0x20 == 0 {
+        "NEAREST"
+    } else {
+        "LINEAR"
+    };
+    format!("CLK_ADDRESS_{mode} | CLK_NORMALIZED_COORDS_{is_normalized} | CLK_FILTER_{filter}")
+}
+
 fn pragmas(target: &CompileTarget, arithmetic: Arithmetic) -> (String, &'static str) {
     let offered = target
         .extensions
@@ -146,7 +165,7 @@ impl Writer<'_> {
             let own = name(value);
             _ = match kernel[value].op {
                 Op::Constant(bits) if kernel[value].ty == Type::Sampler => {
-                    writeln!(outer, "__constant sampler_t {own} = {bits};")
+                    writeln!(outer, "__constant sampler_t {own} = {};", sampler(bits))
                 }
                 Op::Unset(_) => writeln!(inner, "{} {own};", self.type_of(value)),
                 Op::Address(variable) => match &kernel.variables[variable] {

@@ -64,7 +64,12 @@ fn faults_are_found_at_the_users_lines_and_under_the_users_names() {
 
 #[test]
 fn pocl_runs_lifted_kernels_too() {
-    as_commented(Driver::Pocl7, "lifted.cl", "-cl-std=CL2.0 -O0 -g", "");
+    as_commented(
+        Driver::Pocl7,
+        "lifted.cl",
+        "-cl-std=CL3.0 -D__opencl_c_work_group_collective_functions -O0 -g",
+        "",
+    );
 }
 
 #[test]
@@ -87,10 +92,10 @@ fn without_debug_information_the_argument_is_named_and_the_help_asks_for_it() {
 
 #[test]
 fn a_pointer_in_a_struct_has_the_bounds_of_its_block_and_is_not_written_twice() {
-    let source = "typedef struct { int count; global int *items; ulong hidden; } Captures;
+    let source = "typedef struct { int count; ulong items, hidden; } Captures;
         kernel void k(Captures it) {
-            global int *other = (global int *)it.hidden;
-            it.items[it.count - 1] += 1;
+            global int *items = (global int *)it.items, *other = (global int *)it.hidden;
+            items[it.count - 1] += 1;
             other[it.count - 1] += 2;
         }";
     let statements = r#"cl_kernel kernel = clCreateKernel(built(from_module("k.spv"), ""), "k", NULL);
@@ -110,7 +115,7 @@ fn a_pointer_in_a_struct_has_the_bounds_of_its_block_and_is_not_written_twice() 
     );
     let run = wrong(&bench, "");
     assert!(
-        run.stderr.contains("past the end of `it.items`: index 16"),
+        run.stderr.contains("past the end of `items`: index 16"),
         "{}",
         run.stderr
     );

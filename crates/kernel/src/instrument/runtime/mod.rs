@@ -27,8 +27,8 @@ pub struct Runtime {
     pub gathers: bool,
     /// Whether work-items vote on the way to a barrier.
     pub votes: bool,
-    /// Whether the compiler must not run work-items in the lanes of a vector.
-    pub is_scalar: bool,
+    /// For the preprocessor: whether the compiler is not to run work-items in the lanes of a vector.
+    pub is_scalar: String,
     pub cell_words: u64,
     /// The bytes of the largest number or vector, or of what a test of it gives.
     pub widest: u32,
@@ -118,7 +118,7 @@ impl Runtime {
         _ = writeln!(text, "#define CLWHY_GATHERS {}", u8::from(self.gathers));
         _ = writeln!(text, "#define CLWHY_IS_LARGE (0{is_large})");
         _ = writeln!(text, "#define CLWHY_SLOTS {}", self.slots);
-        _ = writeln!(text, "#define CLWHY_SCALAR {}", u8::from(self.is_scalar));
+        _ = writeln!(text, "#define CLWHY_SCALAR ({})", self.is_scalar);
         let parts = [
             (true, include_str!("state.cl")),
             (true, include_str!("bounds.cl")),

@@ -24,7 +24,8 @@ template <class T> __attribute__((always_inline)) T clwhy_zero() {
 #define CLWHY_HOT CLWHY_STATIC __attribute__((always_inline))
 #define CLWHY_COLD CLWHY_STATIC __attribute__((noinline))
 
-/* The vectorizer of Intel's CPU driver can crash on the address of a private variable as a number. */
+/* The vectorizer of Intel's CPU driver can crash on the address of a private variable as a number,
+   and makes checks slow. */
 #if CLWHY_SCALAR && defined cl_intel_vec_len_hint
 #define CLWHY_LANES __attribute__((intel_vec_len_hint(1)))
 #else

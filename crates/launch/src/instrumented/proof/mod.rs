@@ -283,7 +283,10 @@ impl InstrumentedProgram {
         head += &format!("#define CLWHY_TRAIL_START {}\n", self.trail_start());
         head += "#define CLWHY_PROVED(site) CLWHY_PROVED_##site\n";
         for site in 0..self.sites.len() as u32 {
-            head += &format!("#define CLWHY_PROVED_{site} {}\n", proved.contains(&site));
+            head += &format!(
+                "#define CLWHY_PROVED_{site} {}\n",
+                u8::from(proved.contains(&site))
+            );
         }
         let complete = |unit: &StandaloneSource| StandaloneSource {
             text: head.clone() + &unit.text,

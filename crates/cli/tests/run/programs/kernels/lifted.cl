@@ -39,7 +39,6 @@ kernel void groups(global int *data, int wrong) {
         if (data[i] > own) break;
         sum += i;
     }
-    if (own < 4 || !WRONG)
-        barrier(CLK_GLOBAL_MEM_FENCE); // => barrier-divergence
+    if (own < 4 || !WRONG) barrier(CLK_GLOBAL_MEM_FENCE); // => barrier-divergence
     data[32 + get_global_id(0)] = work_group_reduce_add(sum);
 }

@@ -172,6 +172,30 @@ impl Pass<'_> {
         apply(&head, &(0..head.len()), edits.collect())
     }
 
+    /// For the preprocessor. In the lanes of a vector, a check that passes costs Intel's CPU driver ten
+    /// times as much. That is worth it only for barriers, or for loops that have no check left.
+    fn is_faster_scalar(&self, reach: &Closure) -> String {
+        let bodies = reach
+            .functions
+            .iter()
+            .map(|it| self.program.functions[*it].body);
+        let loops: Vec<_> = bodies
+            .flat_map(Node::descendants)
+            .filter(|it| it.is_loop())
+            .collect();
+        let within = loops.iter().flat_map(|it| it.descendants());
+        let sites = within.filter_map(|it| self.provable.get(&it.id)).unique();
+        let is_checked = sites.map(|site| format!(" || !CLWHY_PROVED({site})"));
+        match self.checks.deep || self.divergence.gathers_in(reach.kernel) {
+            true => "0".to_owned(),
+            false => format!(
+                "{}{}",
+                u8::from(loops.is_empty()),
+                String::from_iter(is_checked)
+            ),
+        }
+    }
+
     fn runtime(&self, unit: usize, bodies: &[Body], kernels: &[Closure]) -> Runtime {
         let program = self.program;
         let spans_private = |body: &Body| {
@@ -182,8 +206,19 @@ impl Pass<'_> {
         let mut units = program.units.iter();
         let has_private_addresses =
             self.checks.values || self.checks.trail || bodies.iter().any(spans_private);
-        let is_scalar =
-            has_private_addresses && !units.any(|it| it.text.code.contains("sub_group"));
+        let is_scalar = match has_private_addresses {
+            _ if units.any(|it| it.text.code.contains("sub_group")) => "0".to_owned(),
+            true => "1".to_owned(),
+            false => (kernels.iter().enumerate())
+                .map(|(index, it)| {
+                    format!(
+                        "CLWHY_KERNEL == {index} && ({}) || ",
+                        self.is_faster_scalar(it)
+                    )
+                })
+                .chain(["0".to_owned()])
+                .collect(),
+        };
         let mut variables = program.variables.values();
         let has_images = variables.any(|(_, it)| matches!(it.ty.shape, Shape::Image { .. }));
         Runtime {
