@@ -90,7 +90,9 @@ impl Passed {
         match self {
             Self::Number { bits, size } => bits.to_le_bytes().get(..(*size).into()).map(Vec::from),
             Self::Bytes(bytes) => Some(bytes.to_vec()),
-            Self::Object(handle) => Some(handle.0.to_le_bytes().into()),
+            Self::Object(Handle(word)) | Self::Pointer(_, Address(word)) => {
+                Some(word.to_le_bytes().into())
+            }
             _ => None,
         }
     }

@@ -27,6 +27,17 @@ pub fn with_parts(
     kernel: &InstrumentedKernel,
 ) -> Option<Launching> {
     let mut extended = launching.clone();
+    for (argument, memory) in extended
+        .launch
+        .arguments
+        .iter_mut()
+        .zip(&mut extended.memory)
+    {
+        if let (&Passed::Pointer(_, address), None) = (&argument.passed, &memory) {
+            *memory = block_before(check, address);
+            argument.memory = memory.as_ref().map(|it| it.view);
+        }
+    }
     let parameters = kernel.parameters.get(launching.launch.arguments.len()..)?;
     for (part, parameter) in kernel.parts.iter().zip(parameters) {
         let whole = &launching.launch.arguments.get(part.index as usize)?.passed;
@@ -47,13 +58,14 @@ pub fn with_parts(
 }
 
 /// The end of a range points just past its block, and must move to a copy along with its start.
+fn block_before(check: &Check, address: Address) -> Option<TrackedMemory> {
+    let mut block = tracked_block(check, Address(address.0.checked_sub(1)?))?;
+    block.view.start += 1;
+    Some(block)
+}
+
 fn pointer(check: &Check, address: Address) -> (Passed, Option<TrackedMemory>) {
-    let just_past = || {
-        let mut block = tracked_block(check, Address(address.0 - 1))?;
-        block.view.start += 1;
-        Some(block)
-    };
-    let block = tracked_block(check, address).or_else(just_past);
+    let block = tracked_block(check, address).or_else(|| block_before(check, address));
     let setter = match block.as_ref().map(|it| it.born.call) {
         Some(CallId::clSVMAlloc) | None => CallId::clSetKernelArgSVMPointer,
         Some(_) => CallId::clSetKernelArgMemPointerINTEL,

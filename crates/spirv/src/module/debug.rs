@@ -217,7 +217,7 @@ impl<'a> Module<'a> {
             let place = self.new_place((file, self.number(&entry, line), 0), None);
             Some((self.string(name)?, place.filter(|it| it.line > 0)))
         };
-        let named = || Some((text(self.names.get(&id)?), None));
+        let named = || Some((self.name(id)?, None));
         let (name, place) = described().or_else(named).unwrap_or_default();
         let is_users = place.as_ref().is_none_or(|it| !it.is_library);
         Declaration {

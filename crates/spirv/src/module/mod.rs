@@ -208,6 +208,13 @@ impl<'a> Module<'a> {
         all.next().map(text)
     }
 
+    pub fn name(&self, id: Id) -> Option<String> {
+        self.names
+            .get(&id)
+            .map(|it| text(it))
+            .or_else(|| self.linked_name(id))
+    }
+
     pub fn set(&self, id: Id) -> InstructionSet {
         self.sets.get(&id).copied().unwrap_or(InstructionSet::Other)
     }

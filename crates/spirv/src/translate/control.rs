@@ -117,9 +117,19 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn inline(&mut self, call: Computation) -> Result<Vec<Value>> {
+        // A failed assertion counts as printing, so that the original always runs and tells of it.
+        let name = self.module().name(call.rest.word(0)?);
+        if name.is_some_and(|it| it == "__devicelib_assert_fail") {
+            self.emit(Op::Print, INT, &[]);
+            return self.zeros(call.result);
+        }
         let callee @ (module, id) = match self.callee(call.rest.word(0)?)? {
             Ok(callee) => callee,
-            Err(name) => return self.call_driver(&name, call),
+            Err(name) => {
+                return Err(unsupported(format!(
+                    "the function `{name}`, which only the driver has"
+                )));
+            }
         };
         if self.calls.contains(&callee) {
             return Err(unsupported("recursion"));

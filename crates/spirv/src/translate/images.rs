@@ -13,6 +13,8 @@ const FIRST_TYPE: u64 = 0x10D0;
 /// The signed integers come before it, and the unsigned ones from it on.
 const UNSIGNED_INT8: u64 = 0x10DA;
 
+type Way<'a, T> = &'a dyn Fn(&mut T) -> Vec<Value>;
+
 impl Translator<'_> {
     pub(super) fn image(&mut self, it: Computation) -> Result<Option<Vec<Value>>> {
         let word = |index| it.rest.word(index);
@@ -125,11 +127,7 @@ impl Translator<'_> {
     }
 
     /// Branches to one of two ways, which give the same number of integers.
-    fn either(
-        &mut self,
-        condition: Value,
-        ways: [&dyn Fn(&mut Self) -> Vec<Value>; 2],
-    ) -> Vec<Value> {
+    fn either(&mut self, condition: Value, ways: [Way<Self>; 2]) -> Vec<Value> {
         let [first, second, after] = [(); 3].map(|()| self.kernel.add_block());
         self.kernel.blocks[self.block].exit = Exit::Branch(condition, [first, second]);
         let cells = [(); 4].map(|()| self.kernel.add_cell(INT.into(), None));

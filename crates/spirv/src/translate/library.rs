@@ -1,4 +1,4 @@
-//! The functions of `OpenCL.std`, and those that a driver supplies by name.
+//! The functions of `OpenCL.std`.
 
 use super::arithmetic::rounding;
 use super::{Computation, Translator, mismatch};
@@ -133,16 +133,5 @@ impl Translator<'_> {
         let name = format!("{}{count}{suffix}", stem.trim_end_matches('n'));
         result = if writes { Type::Void } else { result };
         Ok(self.call_with(&name, result, passed, false))
-    }
-
-    pub(super) fn call_driver(&mut self, name: &str, it: Computation) -> Result<Vec<Value>> {
-        // A failed assertion prints, so the original must always run.
-        if name == "__devicelib_assert_fail" {
-            self.emit(Op::Print, INT, &[]);
-            return self.zeros(it.result);
-        }
-        Err(unsupported(format!(
-            "the function `{name}`, which only the driver has"
-        )))
     }
 }

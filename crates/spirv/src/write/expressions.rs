@@ -60,7 +60,7 @@ impl Writer<'_> {
             false => String::new(),
         };
         let definition = format!("typedef {ty} __attribute__((may_alias{aligned})) {name};");
-        self.types
+        self.declarations
             .insert(name.clone(), (definition, ty.to_string()));
         name
     }
@@ -205,7 +205,10 @@ impl Writer<'_> {
             }
             (Op::Narrow, &[pointer]) => self.like(pointer, value),
             (Op::Load(access), &[pointer]) => self.lvalue(pointer, *ty, *access),
-            (Op::Call(call), _) => self.call(call, operands),
+            (Op::Call(call), _) => {
+                self.declare(call, *ty);
+                self.call(call, operands)
+            }
             _ => name(value),
         };
         format!("({}{text})", self.mark(place))
@@ -271,6 +274,19 @@ impl Writer<'_> {
                 format!("{}[{}]", self.like(base, pointer), self.index(pointer))
             }
             _ => format!("{}[0]", self.value(pointer)),
+        }
+    }
+
+    /// Clang does not know Intel's functions.
+    fn declare(&mut self, call: &Call, result: Type) {
+        if call.name.starts_with("intel_") {
+            let takes = call.takes.iter().filter_map(|it| match it {
+                Takes::Value(ty) => Some(spelled(*ty)),
+                Takes::Pointer { .. } => None,
+            });
+            let head = format!("{} {}({})", spelled(result), call.name, takes.format(", "));
+            let declaration = format!("__attribute__((overloadable, convergent)) {head};");
+            self.declarations.insert(head, (declaration, String::new()));
         }
     }
 

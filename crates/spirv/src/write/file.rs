@@ -94,7 +94,7 @@ impl Writer<'_> {
         let (extensions, floats) = pragmas(&wanted.target, kernel.arithmetic);
         // A struct comes after the number that it is made of.
         let types = self
-            .types
+            .declarations
             .values()
             .map(|it| &it.0)
             .sorted_by_key(|it| it.contains("struct"));
@@ -115,7 +115,7 @@ impl Writer<'_> {
             named: self.named().collect(),
             roots: self.roots().collect(),
             types: self
-                .types
+                .declarations
                 .into_iter()
                 .map(|(name, it)| (name, it.1))
                 .collect(),
@@ -154,7 +154,8 @@ impl Writer<'_> {
         let (element, count) = self.array(value, &self.kernel.variables[variable]);
         let ty = format!("sv_argument{}", value.0);
         let definition = format!("typedef struct {{ {element} sv_all[{count}]; }} {ty};");
-        self.types.insert(ty.clone(), (definition, String::new()));
+        self.declarations
+            .insert(ty.clone(), (definition, String::new()));
         format!("{ty} {}", name(value))
     }
 

@@ -28,8 +28,8 @@ struct Writer<'a> {
     loops: &'a Loops,
     schedule: Schedule,
     pointers: Pointers,
-    /// By name, each with its definition and with what the user is told in its place.
-    types: BTreeMap<String, (String, String)>,
+    /// Types and functions by name, each with its declaration and with what the user is told in its place.
+    declarations: BTreeMap<String, (String, String)>,
     /// By the number of each mark.
     places: Vec<Option<Arc<Place>>>,
 }
@@ -44,7 +44,7 @@ pub fn source(kernel: &Kernel, wanted: &IlKernel) -> Result<(Translation, Labels
         loops,
         pointers: Pointers::of(kernel, &schedule.values),
         schedule,
-        types: BTreeMap::new(),
+        declarations: BTreeMap::new(),
         places: Vec::new(),
     };
     writer.file(wanted)

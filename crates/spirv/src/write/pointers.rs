@@ -208,7 +208,7 @@ impl Pointers {
         let family = self.families[self.heads[pointer.0]];
         // A table is written out as integers, whatever they stand for.
         let fits = |it: &NumberType| {
-            family.steps % it.size() == 0
+            family.steps.is_multiple_of(it.size())
                 && !(family.holds_table && (it.scalar.is_float() || it.lanes > 1))
         };
         let candidates = [family.accessed.one(), family.lane.one().map(Into::into)];

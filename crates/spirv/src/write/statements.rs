@@ -117,7 +117,8 @@ impl Writer<'_> {
             let definition = format!(
                 "typedef struct __attribute__((may_alias)) {{ {element} sv_all[{count}]; }} {name};"
             );
-            self.types.insert(name.clone(), (definition, String::new()));
+            self.declarations
+                .insert(name.clone(), (definition, String::new()));
             element = name;
         }
         let [target, source] = [(both[0], ""), (both[1], "const ")].map(|(pointer, constness)| {

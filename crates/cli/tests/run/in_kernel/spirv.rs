@@ -240,3 +240,17 @@ fn generated_kernels_give_their_own_results_and_their_planted_faults_are_found()
     let tally = check_with(CLWHY.as_ref(), 0..4, &options, |_| {}).unwrap();
     assert!(tally.passed(), "{tally}");
 }
+
+#[test]
+fn the_end_of_a_range_moves_to_the_copy_with_its_start() {
+    let source = "kernel void k(global int *first, global int *last) { while (first != last) *first++ += 1; }";
+    let statements = r#"cl_kernel kernel = clCreateKernel(built(from_module("k.spv"), ""), "k", NULL);
+        int *block = memset(clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 64, 0), 0, 64);
+        TIMES(2) clSetKernelArgSVMPointer(kernel, i, block + 16 * i);
+        launch(kernel, 1, 1);
+        clFinish(queue);
+        SAY(block[15]);"#;
+    let run = check(&bench_with(source, "-O0", statements), "");
+    assert!(run.all("out-of-bounds").is_empty(), "{}", run.stderr);
+    assert_eq!((run.stdout.trim(), reach(&run).checked), ("1", 1));
+}

@@ -100,8 +100,13 @@ impl LaunchFacts {
             ..=1 => "",
             _ => ", and the like for each other dimension that is rounded up",
         };
+        // SYCL names a kernel after a type, and counts its dimensions the other way round.
+        let id = match self.kernel.starts_with("_ZTS") {
+            true => format!("id[{}]", self.range.dimensions.saturating_sub(axis + 1)),
+            false => format!("get_global_id({axis})"),
+        };
         format!(
-            "the global size is likely rounded up from {count} to {}, and the kernel has no guard: add `if (get_global_id({axis}) < {name})` around the access{others}",
+            "the global size is likely rounded up from {count} to {}, and the kernel has no guard: add `if ({id} < {name})` around the access{others}",
             self.range.global[axis]
         )
     }

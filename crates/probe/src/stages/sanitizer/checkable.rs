@@ -52,7 +52,7 @@ impl CheckableLaunch {
             .position(is_it)
             .ok_or(Reason::Missing)?;
         let call = &match &program.kernels[index] {
-            it if it.parts.is_empty() => call.clone(),
+            _ if call.il.is_none() => call.clone(),
             it => {
                 Arc::new(in_kernel::with_parts(stage.check, call, it).ok_or(Reason::FaultyLaunch)?)
             }
