@@ -100,8 +100,13 @@ impl LaunchFacts {
             ..=1 => "",
             _ => ", and the like for each other dimension that is rounded up",
         };
+        // SYCL names a kernel after a type, and counts its dimensions the other way round.
+        let id = match self.kernel.starts_with("_ZTS") {
+            true => format!("id[{}]", self.range.dimensions.saturating_sub(axis + 1)),
+            false => format!("get_global_id({axis})"),
+        };
         format!(
-            "the global size is likely rounded up from {count} to {}, and the kernel has no guard: add `if (get_global_id({axis}) < {name})` around the access{others}",
+            "the global size is likely rounded up from {count} to {}, and the kernel has no guard: add `if ({id} < {name})` around the access{others}",
             self.range.global[axis]
         )
     }
@@ -157,6 +162,7 @@ pub fn space_name(space: Space) -> &'static str {
 pub fn line(place: &instrumented::SourceLine) -> String {
     match &place.file {
         Some(file) => format!("line {} of {file}", place.line),
+        None if place.known().is_none() => "the kernel".into(),
         None => format!("line {} of the kernel source", place.line),
     }
 }
@@ -331,7 +337,8 @@ impl<Numbers> Incident<Numbers> {
         let mut diagnosis = Diagnosis::new(format!("runs `{}`, which {what}", launch.kernel))
             .label(launch.to_string());
         diagnosis.kernel_name = Some(launch.kernel.clone());
-        diagnosis.kernel_line = Some(site.place.line);
+        diagnosis.kernel_line = site.place.known();
+        diagnosis.lacks_kernel_line = site.place.known().is_none();
         diagnosis.kernel_file = site.place.file.clone();
 
         let told = |access: &FaultyAccess<Numbers>| {

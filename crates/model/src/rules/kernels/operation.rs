@@ -91,7 +91,8 @@ pub fn describe<Numbers>(
     let QuotedSite { site, .. } = &first.source;
     Diagnosis {
         kernel_name: Some(kernel.clone()),
-        kernel_line: Some(site.place.line),
+        kernel_line: site.place.known(),
+        lacks_kernel_line: site.place.known().is_none(),
         kernel_file: site.place.file.clone(),
         ..diagnosis
     }
