@@ -68,6 +68,10 @@ fn a_stride_suggests_a_swap_where_the_other_dimension_is_dense() {
         ["transpose a by 64"]
     );
     assert_eq!(
+        changes("b[x] = a[x % 64 * 64 + x / 64];"),
+        ["transpose a by 256"]
+    );
+    assert_eq!(
         changes("b[y * 128 + x] = a[y * 128 + x + 1] + a[y];"),
         [""; 0]
     );

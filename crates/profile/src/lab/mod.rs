@@ -78,6 +78,7 @@ impl Lab {
             LaunchedCode::Source(it) if it.units.len() > 1 => "it is linked from several units",
             LaunchedCode::Source(_) if self.front_end.is_none() => "clang is not installed",
             LaunchedCode::Source(_) => "clang could not read its source",
+            LaunchedCode::Il { .. } => "it comes from SPIR-V",
             _ => "its program was not made from source",
         }
     }

@@ -183,26 +183,45 @@ fn an_optimizer_that_is_off_in_a_linked_unit_is_told_at_its_compilation() {
     assert_eq!(run.first("optimizer-off").line(), 3);
 }
 
-/// A GPU that keeps 256 KiB of private memory for every kernel.
+/// A GPU on which every kernel spills 1 KiB, and takes 5 ms unless its indices are masked.
 const SPILLING: &str = r#"#include "layer.h"
 static cl_int about(cl_device_id device, cl_device_info query, size_t room, void *out, size_t *size) {
     if (query == CL_DEVICE_TYPE) ANSWER(cl_device_type, CL_DEVICE_TYPE_GPU);
     return below->clGetDeviceInfo(device, query, room, out, size);
 }
 static cl_int needs(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info query, size_t room, void *out, size_t *size) {
-    if (query == CL_KERNEL_PRIVATE_MEM_SIZE) ANSWER(cl_ulong, 1 << 18);
+    if (query == CL_KERNEL_PRIVATE_MEM_SIZE) ANSWER(cl_ulong, 1024);
     return below->clGetKernelWorkGroupInfo(kernel, device, query, room, out, size);
 }
-static void hook(void) { table.clGetDeviceInfo = about, table.clGetKernelWorkGroupInfo = needs; }
+static int is_masked;
+static cl_int enqueue(cl_command_queue q, cl_kernel k, cl_uint d, const size_t *o, const size_t *g, const size_t *l, cl_uint n, const cl_event *w, cl_event *e) {
+    cl_program program; char source[4096] = "";
+    below->clGetKernelInfo(k, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+    below->clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof source, source, NULL);
+    is_masked = !!strstr(source, "& 1]");
+    return below->clEnqueueNDRangeKernel(q, k, d, o, g, l, n, w, e);
+}
+static cl_int times(cl_event event, cl_profiling_info query, size_t room, void *out, size_t *size) {
+    cl_int status = below->clGetEventProfilingInfo(event, query == CL_PROFILING_COMMAND_END ? CL_PROFILING_COMMAND_START : query, room, out, size);
+    if (!status && query == CL_PROFILING_COMMAND_END) *(cl_ulong *)out += is_masked ? 1000000 : 5000000;
+    return status;
+}
+static cl_int finish(cl_command_queue queue) { cl_int status = below->clFinish(queue); usleep(20000); return status; }
+static void hook(void) {
+    table.clGetDeviceInfo = about, table.clGetKernelWorkGroupInfo = needs, table.clEnqueueNDRangeKernel = enqueue;
+    table.clGetEventProfilingInfo = times, table.clFinish = finish;
+}
 "#;
 
 #[test]
 fn a_private_array_is_told_where_the_driver_of_a_gpu_says_that_it_spills() {
-    // All its elements in use fall into one set of a CPU's cache.
-    let body = r#""volatile float kept[65536]; for (int j = 0; j < n * 256; j++) kept[j % 64 * 1024] = j; out[i] = kept[0];""#;
+    let body =
+        r#""float kept[256]; for (int j = 0; j < n; j++) kept[j] = in[j] * i; out[i] = kept[i];""#;
     let program = launching(body, "\"\"", "256", "1, NULL, SIZES(256), SIZES(32)");
     let run = program.on(SPILLING, true);
     run.first("private-spill")
-        .says(&["spills 262144 bytes", "keep less in `kept`"]);
+        .says(&["spills 1024 bytes", "keep less in `kept`"]);
+    run.first("private-spill")
+        .says(&["takes 1.00 ms in place of 5.00 ms"]);
     program.assert_near_miss_lacks("private-spill");
 }

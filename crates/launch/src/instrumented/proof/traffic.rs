@@ -50,9 +50,10 @@ impl InstrumentedKernel {
     pub fn strides(&self, launch: &Launch) -> Vec<Stride> {
         let range = &launch.range;
         let middle = [0, 1, 2].map(|axis| {
-            let group = range.local.map_or(1, |it| it[axis].max(1));
-            let half = range.global[axis].saturating_sub(1) / 2;
-            half - half % group + u64::from(group > 2)
+            let (global, group) = (range.global[axis], range.local.map(|it| it[axis].max(1)));
+            // The item before the half is the last of a row, where rows are numbered through.
+            let start = global / 2 - global / 2 % group.unwrap_or(1);
+            (start + u64::from(group.unwrap_or(global) > 2)).min(global.saturating_sub(2))
         });
         let here = self.evaluate_item(launch, middle);
         let neighbours = [0, 1, 2].map(|axis| {
