@@ -75,7 +75,8 @@ fn device(wanted: Option<&str>, capture: &Capture) -> anyhow::Result<LocalDevice
 
 /// Says how it went, unless that is a fault.
 fn conclude(capture: &Capture, outcome: ReplayOutcome) -> Option<Fault> {
-    let launch = format!("launch {} of `{}`", capture.launch, capture.kernel);
+    let name = clwhy_report::kernel_name::readable(&capture.kernel);
+    let launch = format!("launch {} of `{name}`", capture.launch);
     let line = match outcome {
         ReplayOutcome::Ran {
             device,

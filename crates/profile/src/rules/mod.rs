@@ -80,7 +80,7 @@ mod prelude {
     pub use crate::lines::LineId;
     pub use crate::timeline::{Tallies, Timeline};
     pub use clwhy_api::CallId::*;
-    pub use clwhy_model::{Diagnosis, bytes, counted, page};
+    pub use clwhy_model::{Diagnosis, counted, page};
     pub use clwhy_report::units::duration;
     pub use rustc_hash::FxHashMap;
 

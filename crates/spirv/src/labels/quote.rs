@@ -227,7 +227,9 @@ impl Quote {
             let line = Line { text, tokens };
             match site.action {
                 _ if site.built_in.is_some() => line.call(index).or_else(|| line.access(index)),
-                Action::Read | Action::Write | Action::Update => line.access(index),
+                // An optimizer may give a read the column of the variable that its value is added to.
+                Action::Read | Action::Write | Action::Update => (line.access(index))
+                    .filter(|it| !it.text.bytes().all(is_word) || Some(&*it.text) == name),
                 Action::Arithmetic | Action::Division | Action::Loop => line.operation(index),
                 Action::Barrier | Action::Conversion | Action::Limited => line.call(index),
             }
@@ -238,5 +240,31 @@ impl Quote {
             name: None,
             operands: Vec::new(),
         }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn name_at(column: u32, memory: Option<&str>) -> Option<String> {
+        let site = CheckSite {
+            place: Default::default(),
+            function: String::new(),
+            action: Action::Read,
+            text: String::new(),
+            name: String::new(),
+            element: String::new(),
+            built_in: None,
+            operands: Vec::new(),
+        };
+        Quote::of("sum += x[i + 1];", column, &site, memory)?.name
+    }
+
+    #[test]
+    fn a_bare_variable_names_an_access_only_if_it_is_that_memory() {
+        assert_eq!(name_at(8, None).as_deref(), Some("x"));
+        assert_eq!(name_at(1, None), None);
+        assert_eq!(name_at(1, Some("sum")).as_deref(), Some("sum"));
     }
 }

@@ -3,9 +3,12 @@
 use super::kernel_line;
 use crate::symbols::{self, Symbolizer};
 use clwhy_channel::Draft;
+use clwhy_model::Binding;
 use clwhy_report::{Cause, Finding, Related, Severity};
 
 const FOR_THE_AUTHOR: &str = "the fault is in the program, not in the machine: if it is someone else's, send them what --json FILE saves";
+
+const REVERSED: &str = "these sizes and ids are in OpenCL's order, which is the reverse of SYCL's";
 
 pub fn of_draft(symbolizer: &mut Symbolizer, draft: &Draft, severity: Severity) -> Finding {
     let diagnosis = &draft.diagnosis;
@@ -20,6 +23,10 @@ pub fn of_draft(symbolizer: &mut Symbolizer, draft: &Draft, severity: Severity) 
     finding.notes.extend(located.advice);
     if let Some((_, help)) = diagnosis.helps_in.iter().find(|it| Some(it.0) == binding) {
         finding.help = Some(help.clone());
+    }
+    let has_axes = |it: &String| it.starts_with("global size") && it.contains(" x ");
+    if binding == Some(Binding::Sycl) && finding.notes.iter().any(has_axes) {
+        finding.notes.push(REVERSED.into());
     }
     let aside_stacks = draft.related_stacks.iter().skip(diagnosis.related.len());
     for (aside, stack) in diagnosis.asides.iter().zip(aside_stacks) {

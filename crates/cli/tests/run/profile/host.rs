@@ -49,8 +49,8 @@ fn small_transfers_count_if_the_host_waits_for_each_by_either_means() {
     );
     let run = program.slow();
     run.stderr.has_all(&[
-        "of 16 bytes on average",
-        "of 8 bytes on average",
+        "transfers of 16 bytes,",
+        "transfers of 8 bytes,",
         "move them in one transfer",
     ]);
     assert_eq!(run.first("small-transfers").cause, clwhy_report::Cause::Bug);

@@ -1,4 +1,5 @@
 use super::Habit;
+use super::sizes::Sizes;
 use crate::launches::KernelId;
 use crate::lines::{ObjectId, copies_host_memory, id_of};
 use crate::rules::prelude::*;
@@ -46,8 +47,7 @@ struct Made {
 #[derive(Default)]
 struct Repeats {
     noun: &'static str,
-    count: u64,
-    bytes: u64,
+    sizes: Sizes,
     is_filled: bool,
 }
 
@@ -75,8 +75,7 @@ impl MadeAnew {
         if is_repeat {
             let repeats = self.tallies.charge(timeline, seen.line, seen.key);
             (repeats.noun, repeats.is_filled) = (object.noun, copies_host_memory(seen.call));
-            (repeats.count, repeats.bytes) =
-                (repeats.count + 1, repeats.bytes.saturating_add(size));
+            repeats.sizes.add(size);
         }
         let awaits_use = is_repeat && size > 0;
         self.unused += usize::from(awaits_use);
@@ -140,19 +139,22 @@ impl Habit for MadeAnew {
 
     fn advise(&self, evidence: &mut Evidence) -> Vec<Advice> {
         let (books, lines) = (evidence.books, evidence.lines);
-        let many = self.tallies.all(books).filter(|it| it.2.count >= FEWEST);
+        let many = self
+            .tallies
+            .all(books)
+            .filter(|it| it.2.sizes.count >= FEWEST);
         let advice = many.filter_map(|(&line, account, repeats)| {
             let first_uses = self.first_uses.all(books).find(|it| *it.0 == line);
             let first_use = first_uses.map_or(0, |it| books.cost(it.1));
             evidence.matters(account.on_host + first_use).then_some(())?;
-            let (size, device) = (repeats.bytes / repeats.count, evidence.device(line));
+            let (size, device) = (repeats.sizes.mean(), evidence.device(line));
             let upload = match repeats.is_filled {
                 true => (evidence.lab.transfer(device, size, true)).map_or(size / BANDWIDTH, |it| it.pageable),
                 false => 0,
             };
-            let in_calls = account.on_host.saturating_sub(upload * repeats.count);
+            let in_calls = account.on_host.saturating_sub(upload * repeats.sizes.count);
             let measured = (size > 0).then(|| evidence.lab.allocation(device, size)).flatten();
-            let measured = measured.map_or(0, |it| it.new.saturating_sub(it.kept) * repeats.count);
+            let measured = measured.map_or(0, |it| it.new.saturating_sub(it.kept) * repeats.sizes.count);
             let usual = first_uses.and_then(|(_, uses, kernel)| {
                 let each = match *kernel {
                     Some(kernel) => {
@@ -166,11 +168,11 @@ impl Habit for MadeAnew {
             let saving = measured.clamp(in_calls, in_calls + usual.map_or(0, |it| first_use.saturating_sub(it)));
             let what = match (repeats.noun, size) {
                 (noun, 0) => format!("a {noun}"),
-                ("image", _) => format!("an image of {}", bytes(size)),
-                _ => format!("a buffer of {}", bytes(size)),
+                ("image", _) => format!("an image of {}", repeats.sizes),
+                _ => format!("a buffer of {}", repeats.sizes),
             };
-            let diagnosis = Diagnosis::new(format!("creates {what} anew {}, each after releasing one that would have done", counted(repeats.count, "time")))
-                .note(format!("each new one costs {}", duration(saving / repeats.count)))
+            let diagnosis = Diagnosis::new(format!("creates {what} anew {}, each after releasing one that would have done", counted(repeats.sizes.count, "time")))
+                .note(format!("each new one costs {}", duration(saving / repeats.sizes.count)))
                 .help(match repeats.is_filled {
                     true => "create it once before the loop, and write each round's data into it",
                     false => "create it once before the loop, and keep it",
@@ -181,7 +183,7 @@ impl Habit for MadeAnew {
                 _ => diagnosis,
             };
             let mut advice = Advice::new(&PAGE, lines.place(line), account, saving, diagnosis);
-            advice.count = repeats.count;
+            advice.count = repeats.sizes.count;
             Some(advice.claim(line))
         });
         advice.collect()

@@ -6,6 +6,7 @@ pub mod needless_wait;
 pub mod pageable_transfer;
 pub mod repeated_build;
 pub mod round_trip;
+mod sizes;
 pub mod small_transfers;
 pub mod unchanged_upload;
 

@@ -1,4 +1,5 @@
 use super::Habit;
+use super::sizes::Sizes;
 use crate::rules::prelude::*;
 use crate::transfers::SMALL;
 use clwhy_report::units::bandwidth;
@@ -27,7 +28,7 @@ pub struct PageableTransfers {
 
 #[derive(Default)]
 struct Volume {
-    bytes: u64,
+    sizes: Sizes,
     /// The size at each address of the host's.
     stretches: FxHashMap<u64, u64>,
 }
@@ -56,7 +57,7 @@ impl Habit for PageableTransfers {
             let volume = self
                 .tallies
                 .charge(timeline, (seen.line, transfer.is_upload), seen.key);
-            volume.bytes = volume.bytes.saturating_add(transfer.bytes);
+            volume.sizes.add(transfer.bytes);
             volume.stretches.insert(address, transfer.bytes);
         }
     }
@@ -66,7 +67,7 @@ impl Habit for PageableTransfers {
         let advice = self.tallies.all(books).filter_map(|(&(line, is_upload), account, volume)| {
             let cost = Some(books.cost(account)).filter(|it| evidence.matters(*it))?;
             evidence.processor(line).filter(|it| !it.is_cpu)?;
-            let size = volume.bytes / account.count;
+            let size = volume.sizes.mean();
             let times = evidence.lab.transfer(evidence.device(line), size, is_upload)?;
             (times.pinned < times.pageable / 4 * 3).then_some(())?;
             let pinned = volume.stretches.values().fold(0, |sum: u64, it| sum.saturating_add(*it));
@@ -76,7 +77,7 @@ impl Habit for PageableTransfers {
             let rate = |time: u64| bandwidth(size as f64 * 1e9 / time as f64);
             let diagnosis = Diagnosis::new(format!(
                 "moves {} {} pageable host memory, {}",
-                bytes(size),
+                volume.sizes,
                 if is_upload { "from" } else { "to" },
                 counted(account.count, "time")
             ))

@@ -1,4 +1,5 @@
 use super::Habit;
+use super::sizes::Sizes;
 use crate::rules::prelude::*;
 use crate::transfers::Origin;
 use clwhy_api::{Effect, Kind};
@@ -23,7 +24,7 @@ pub struct RoundTrips {
 
 #[derive(Default)]
 struct Trips {
-    bytes: u64,
+    sizes: Sizes,
     /// Those that end in the buffer that they came from.
     returning: u64,
 }
@@ -38,7 +39,7 @@ impl Habit for RoundTrips {
             let lines = [download.line, upload.line];
             self.downloads.charge(timeline, lines, download.call);
             let trips = self.uploads.charge(timeline, lines, upload.call);
-            trips.bytes = trips.bytes.saturating_add(upload.bytes);
+            trips.sizes.add(upload.bytes);
             trips.returning += u64::from(Rc::ptr_eq(&upload.memory, &download.memory));
         }
     }
@@ -54,7 +55,7 @@ impl Habit for RoundTrips {
             };
             let diagnosis = Diagnosis::new(format!(
                 "sends back {} that were just read from the device, unchanged, {}",
-                bytes(trips.bytes / uploads.count),
+                trips.sizes,
                 counted(uploads.count, "time")
             ))
             .note(format!(

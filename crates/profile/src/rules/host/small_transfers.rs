@@ -1,3 +1,4 @@
+use super::sizes::Sizes;
 use super::{Habit, LONGEST_LATENCY};
 use crate::rules::prelude::*;
 use crate::timeline::CallKey;
@@ -20,7 +21,7 @@ const BANDWIDTH: u64 = 4;
 pub struct SmallTransfers {
     /// By process and thread: its latest command if that is a small transfer.
     latest: FxHashMap<(u32, u32), Latest>,
-    tallies: Tallies<LineId, Sizes>,
+    tallies: Tallies<LineId, Awaited>,
 }
 
 struct Latest {
@@ -32,9 +33,8 @@ struct Latest {
 }
 
 #[derive(Default)]
-struct Sizes {
-    count: u64,
-    bytes: u64,
+struct Awaited {
+    sizes: Sizes,
     /// Those that come right after another.
     in_a_row: u64,
 }
@@ -70,9 +70,9 @@ impl Habit for SmallTransfers {
         {
             latest.is_awaited = true;
             self.tallies.charge(timeline, latest.line, seen.key);
-            let sizes = self.tallies.charge(timeline, latest.line, latest.call);
-            (sizes.count, sizes.bytes) = (sizes.count + 1, sizes.bytes + latest.bytes);
-            sizes.in_a_row += u64::from(latest.follows_another);
+            let awaited = self.tallies.charge(timeline, latest.line, latest.call);
+            awaited.sizes.add(latest.bytes);
+            awaited.in_a_row += u64::from(latest.follows_another);
         }
     }
 
@@ -81,10 +81,10 @@ impl Habit for SmallTransfers {
         let many = self
             .tallies
             .all(books)
-            .filter(|it| it.2.count >= FEWEST && books.knows_devices());
-        let advice = many.map(|(&line, account, sizes)| {
+            .filter(|it| it.2.sizes.count >= FEWEST && books.knows_devices());
+        let advice = many.map(|(&line, account, Awaited { sizes, in_a_row })| {
             let (cost, name) = (books.cost(account).min(sizes.count * LONGEST_LATENCY), lines[line].call.name());
-            let help = match (sizes.in_a_row * 2 > sizes.count, name.contains("Write")) {
+            let help = match (in_a_row * 2 > sizes.count, name.contains("Write")) {
                 (true, _) if name.contains("Map") => "map the whole range once",
                 (true, _) if !name.ends_with("Buffer") => "move them in one transfer, or pass CL_FALSE for all but the last",
                 (true, _) => "move them in one transfer, with clEnqueue*BufferRect where they are rows; from different buffers, pass CL_FALSE for all but the last",
@@ -92,14 +92,12 @@ impl Habit for SmallTransfers {
                 (false, false) => "gather the values in a buffer and read that once; if the next round needs them, compute with them on the device, and if they only end the loop, read every so many rounds",
             };
             let diagnosis = Diagnosis::new(format!(
-                "makes {} small transfers, of {} on average, and the host waits for each",
-                sizes.count,
-                counted(sizes.bytes / sizes.count, "byte")
+                "makes {} small transfers of {sizes}, and the host waits for each", sizes.count
             ))
             .note(format!("each costs {}, which is nearly all the way to the device and back", duration(cost / sizes.count)))
             .help(help)
             .in_python("keep the values in an array on the device, and move that in one piece; each `.get()`, `.item()` or `enqueue_copy` waits");
-            let saving = cost.saturating_sub(sizes.bytes / BANDWIDTH);
+            let saving = cost.saturating_sub(sizes.sum / BANDWIDTH);
             let mut advice = Advice::new(&PAGE, lines.place(line), account, saving, diagnosis);
             advice.count = sizes.count;
             advice.claim(line)

@@ -1,4 +1,5 @@
 use super::Habit;
+use super::sizes::Sizes;
 use crate::launches::KernelId;
 use crate::lines::{ObjectId, id_of};
 use crate::rules::prelude::*;
@@ -52,7 +53,7 @@ pub struct UnchangedUploads {
 
 #[derive(Default)]
 struct Repeats {
-    bytes: u64,
+    sizes: Sizes,
     uses: FxHashSet<Use>,
     is_to_new_memory: bool,
 }
@@ -99,7 +100,7 @@ impl UnchangedUploads {
             let repeats = self
                 .tallies
                 .charge(timeline, (seen.line, could_stay), seen.key);
-            repeats.bytes = repeats.bytes.saturating_add(upload.bytes);
+            repeats.sizes.add(upload.bytes);
             repeats.uses.extend(&before.uses);
             repeats.is_to_new_memory |= !is_same;
         }
@@ -195,7 +196,7 @@ impl Habit for UnchangedUploads {
         let (books, lines) = (evidence.books, evidence.lines);
         let advice = self.tallies.all(books).filter_map(|(&(line, could_stay), account, repeats)| {
             let cost = Some(books.cost(account)).filter(|it| evidence.matters(*it))?;
-            let size = repeats.bytes / account.count;
+            let size = repeats.sizes.mean();
             let mut only_reads = |&(kernel, index): &Use| {
                 let examination = evidence.lab.examine(evidence.launches.sample_of(kernel)?)?;
                 Some(examination.unwritten.contains(&index))
@@ -203,7 +204,7 @@ impl Habit for UnchangedUploads {
             let stays = could_stay && repeats.uses.iter().all(|it| only_reads(it) == Some(true));
             let diagnosis = Diagnosis::new(format!(
                 "sends the same {} again {}",
-                bytes(size),
+                repeats.sizes,
                 counted(account.count, "time")
             ));
             let (saving, diagnosis) = if stays {
