@@ -13,7 +13,7 @@ pub const WORTHWHILE: u64 = 10;
 /// A piece that saves one part in so many can add to others of its rule.
 pub const NOTICEABLE: u64 = 50;
 /// In nanoseconds. Less than this is within the noise of any run.
-const LEAST_SAVING: u64 = 5_000_000;
+const LEAST_SAVING: u64 = 30_000_000;
 
 pub struct Advice {
     pub page: &'static Page,
@@ -167,6 +167,19 @@ mod tests {
             chosen(&[(0, 0, 4), (0, 1, 7), (1, 2, 9)]),
             [(PAGES[0].name.into(), 11, 1)]
         );
+    }
+
+    #[test]
+    fn a_few_milliseconds_are_no_advice_even_in_a_short_run() {
+        let place = (clwhy_api::CallId::clFinish, Default::default());
+        let piece = Advice::new(
+            PAGES[0],
+            place,
+            &Account::default(),
+            PERCENT,
+            Diagnosis::new(""),
+        );
+        assert_eq!(findings(vec![piece], 5 * PERCENT), []);
     }
 
     #[test]

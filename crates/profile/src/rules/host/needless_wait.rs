@@ -151,7 +151,7 @@ impl Habit for NeedlessWaits {
                 // A driver's times of very short commands can hide the idle time between them.
                 let least = u64::from(self.threads.len() == 1) * (each * account.count).min(most);
                 let stalled = share(account.stalled, each, it.awaited);
- stalled.min(most.max(2 * each * account.count)).max(least)
+ stalled.min(2 * each * account.count).max(least)
             };
             let latency = evidence.lab.latency(evidence.device(line));
             let saving = latency.map_or(account.stalled.min(most) / 2, measured);
