@@ -1,18 +1,21 @@
 //! x86-64, with the System V calling convention and ELF.
 
 mod entry;
-mod frames;
-mod locals;
 mod stubs;
+mod thread_variable;
 
 pub(crate) use entry::{call_entry, export_calls, return_from_hook};
-pub(crate) use frames::{Caller, NativeFrame, ReturnSlot};
-pub(crate) use locals::{StackRoom, find_variable, thread_variable, with_locals};
 pub(crate) use stubs::{
     detour, export_through_slot, export_variadic, jump_with_index, numbered_stub,
 };
+pub(crate) use thread_variable::{find_variable, thread_variable};
 
 use std::arch::{asm, naked_asm};
+
+/// How many words of arguments an entry routine pushes.
+pub const PUSHED_PARAMS: usize = 6;
+/// How many bytes above the return address the next argument lies.
+pub const FURTHER_PARAMS_OFFSET: usize = 8;
 
 /// The relocations that store a symbol's address: `R_X86_64_64`, `GLOB_DAT` and `JUMP_SLOT`.
 pub const ADDRESS_RELOCATIONS: [u32; 3] = [1, 6, 7];

@@ -3,8 +3,6 @@
 //! `thread_local!` in a shared library costs a call that clobbers the argument registers. A
 //! descriptor keeps them, and works in a library that is opened late.
 
-use std::cell::Cell;
-
 /// Leaves in `rax` how far the calling thread's variable lies from its `fs`.
 macro_rules! find_variable {
     ($symbol:literal) => {
@@ -52,27 +50,3 @@ macro_rules! thread_variable {
     };
 }
 pub(crate) use thread_variable;
-
-/// What the entry routine reads at each call.
-#[repr(C)]
-pub struct Locals {
-    /// The state that a hook is given, or NULL.
-    pub thread: Cell<*const ()>,
-    pub room: Cell<StackRoom>,
-}
-
-thread_variable!(pub fn with_locals("clwhy_thread": Locals));
-
-/// The stack pointers that leave enough room. Zeros stand for a thread that is yet to be measured.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct StackRoom {
-    pub floor: u64,
-    pub span: u64,
-}
-
-impl StackRoom {
-    pub fn holds(self, address: u64) -> bool {
-        address.wrapping_sub(self.floor) < self.span
-    }
-}
