@@ -9,7 +9,7 @@ mod memory;
 pub use gpu_memory::gpu_memory;
 pub use memory::{memory_rooms, oom_kills, volunteer_for_oom_kill};
 
-use super::{Machine, ProcessLimits};
+use super::{Machine, ProcessLimits, Registry};
 use procfs::FromRead;
 use procfs::process::LimitValue;
 use rustix::fs::{Access, StatVfsMountFlags, access, statvfs};
@@ -19,36 +19,39 @@ use std::path::Path;
 pub const DENIED: i32 = libc::EACCES;
 pub const BARRED: i32 = libc::EPERM;
 
-impl Machine {
-    pub fn read(root: &Path) -> Self {
-        let read = |path: &str| text(&root.join(path));
-        let release = read("etc/os-release") + "\n" + &read("usr/lib/os-release");
-        let setting = |name| field(&release, name, '=').trim_matches(['"', '\'']);
-        let ids = [setting("ID"), setting("ID_LIKE")].join(" ");
-        let nodes = gpus::nodes(root);
-        let markers = [
-            ".dockerenv",
-            "run/.containerenv",
-            ".singularity.d",
-            "run/secrets/kubernetes.io",
-        ];
-        Self {
-            system: setting("PRETTY_NAME").into(),
-            system_ids: ids.split_whitespace().map(Into::into).collect(),
-            kernel: read("proc/sys/kernel/osrelease"),
-            processor: field(&read("proc/cpuinfo"), "model name", ':').into(),
-            memory: size(&read("proc/meminfo"), "MemTotal"),
-            in_container: markers.iter().any(|marker| root.join(marker).exists()),
-            gpus: gpus::all(root, &nodes),
-            nvidia_module: gpus::nvidia_version(&read("proc/driver/nvidia/version")),
-            limits: ProcessLimits {
-                cgroup_memory: cgroup::limit(root, "memory", &cgroup::MEMORY_LIMITS),
-                cgroup_tasks: cgroup::limit(root, "pids", &["pids.max"]),
-                ..limits(&root.join("proc/self"))
-            },
-            nodes,
-        }
+pub fn read(root: &Path) -> Machine {
+    let read = |path: &str| text(&root.join(path));
+    let release = read("etc/os-release") + "\n" + &read("usr/lib/os-release");
+    let setting = |name| field(&release, name, '=').trim_matches(['"', '\'']);
+    let ids = [setting("ID"), setting("ID_LIKE")].join(" ");
+    let nodes = gpus::nodes(root);
+    let markers = [
+        ".dockerenv",
+        "run/.containerenv",
+        ".singularity.d",
+        "run/secrets/kubernetes.io",
+    ];
+    Machine {
+        system: setting("PRETTY_NAME").into(),
+        system_ids: ids.split_whitespace().map(Into::into).collect(),
+        kernel: read("proc/sys/kernel/osrelease"),
+        processor: field(&read("proc/cpuinfo"), "model name", ':').into(),
+        memory: size(&read("proc/meminfo"), "MemTotal"),
+        in_container: markers.iter().any(|marker| root.join(marker).exists()),
+        gpus: gpus::all(root, &nodes),
+        nvidia_module: gpus::nvidia_version(&read("proc/driver/nvidia/version")),
+        limits: ProcessLimits {
+            cgroup_memory: cgroup::limit(root, "memory", &cgroup::MEMORY_LIMITS),
+            cgroup_tasks: cgroup::limit(root, "pids", &["pids.max"]),
+            ..limits(&root.join("proc/self"))
+        },
+        nodes,
+        registry: None,
     }
+}
+
+pub fn registry() -> Option<Registry> {
+    None
 }
 
 /// Without those of its cgroups. `process` is a folder of `/proc`.

@@ -1,14 +1,24 @@
 //! Facts about the machine, apart from OpenCL: its system, its GPUs, its limits and what they leave.
 
+#[cfg(not(windows))]
 mod linux;
+mod registry;
+#[cfg(windows)]
+mod windows;
 
-pub use linux::{
-    BARRED, DENIED, gpu_memory, host_name, memory_rooms, oom_kills, user_name,
+#[cfg(not(windows))]
+use linux as system;
+#[cfg(windows)]
+use windows as system;
+
+pub use registry::{Adapter, Entry, EntryData, Registry};
+pub use system::{
+    BARRED, DENIED, gpu_memory, host_name, memory_rooms, oom_kills, registry, user_name,
     volunteer_for_oom_kill, why_unfit_for_libraries,
 };
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, Default)]
 pub struct Machine {
@@ -25,9 +35,15 @@ pub struct Machine {
     /// The version of NVIDIA's kernel module, if it is loaded.
     pub nvidia_module: Option<String>,
     pub limits: ProcessLimits,
+    /// Only Windows has one.
+    pub registry: Option<Registry>,
 }
 
 impl Machine {
+    pub fn read(root: &Path) -> Self {
+        system::read(root)
+    }
+
     pub fn has_gpu_of(&self, maker: Maker) -> bool {
         self.gpus.iter().any(|gpu| gpu.maker == maker)
     }
@@ -42,6 +58,10 @@ pub enum Maker {
 
 impl Maker {
     pub const ALL: [Self; 3] = [Self::Nvidia, Self::Amd, Self::Intel];
+
+    fn on_pci(vendor: u64) -> Option<Self> {
+        Self::ALL.into_iter().find(|it| it.id() == vendor)
+    }
 
     pub fn id(self) -> u64 {
         match self {

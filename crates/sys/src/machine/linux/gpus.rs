@@ -35,7 +35,7 @@ fn gpu(folder: &Path) -> Option<Gpu> {
     const ACCELERATOR: u64 = 0x12;
     let number = |file| u64::from_str_radix(text(&folder.join(file)).strip_prefix("0x")?, 16).ok();
     let (vendor, class) = (number("vendor")?, number("class")? >> 16);
-    let maker = Maker::ALL.into_iter().find(|it| it.id() == vendor)?;
+    let maker = Maker::on_pci(vendor)?;
     // AMD's Instinct cards are accelerators. Intel's accelerators are no GPUs.
     if class != DISPLAY && (class, maker) != (ACCELERATOR, Maker::Amd) {
         return None;
