@@ -42,7 +42,7 @@ impl Module {
     }
 
     pub fn file_name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
+        clwhy_model::paths::file_name(&self.path)
     }
 }
 

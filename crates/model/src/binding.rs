@@ -5,7 +5,7 @@ use crate::rules::order::command_race;
 use crate::rules::programs::kernel_name;
 use crate::rules::queries::{query_size, query_unavailable};
 use crate::rules::resources::left_at_exit;
-use crate::{Binding, FaultClass, Page};
+use crate::{Binding, FaultClass, Page, paths};
 
 /// How to tell a binding's frames, and what it does of its own accord.
 pub struct Traits {
@@ -132,6 +132,21 @@ pub static BINDINGS: [Traits; 5] = [
             "/libDPCTLSyclInterface.so",
             "/libacpp-rt.so",
             "/librt-backend-ocl.so",
+            "/sycl6.dll",
+            "/sycl7.dll",
+            "/sycl8.dll",
+            "/sycl8d.dll",
+            "/sycl8-preview.dll",
+            "/sycl9.dll",
+            "/sycl9d.dll",
+            "/ur_loader.dll",
+            "/ur_loaderd.dll",
+            "/ur_adapter_opencl.dll",
+            "/ur_adapter_opencld.dll",
+            "/pi_opencl.dll",
+            "/DPCTLSyclInterface.dll",
+            "/acpp-rt.dll",
+            "/rt-backend-ocl.dll",
         ],
         holds_locks: true,
         sources: &[
@@ -174,7 +189,7 @@ pub static BINDINGS: [Traits; 5] = [
 
 impl Traits {
     pub fn of_module(path: &str) -> Option<&'static Self> {
-        let has_it = |it: &&Self| it.modules.iter().any(|part| path.contains(part));
+        let has_it = |it: &&Self| paths::has_any(path, it.modules);
         BINDINGS.iter().find(has_it)
     }
 

@@ -11,6 +11,7 @@
 mod argument;
 mod geometry;
 mod ids;
+pub mod paths;
 mod span_index;
 mod spirv;
 mod sync;

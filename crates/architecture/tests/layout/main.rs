@@ -10,7 +10,7 @@ const CRATES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 /// The top-level modules of each layer, the lowest first.
 const MODEL: &[&str] = &[
-    "argument geometry ids span_index spirv sync text",
+    "argument geometry ids paths span_index spirv sync text",
     "build host rule",
     "state",
     "binding deferred fault rules stall",

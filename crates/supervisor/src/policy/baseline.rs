@@ -68,7 +68,7 @@ fn entry(finding: &Finding, fingerprint: &str, limit: u64) -> String {
     let sentence: String = sentence.chars().take(200).collect();
     let mut text = format!("\n# {}\n[[suppress]]\n", plain(&sentence));
     let frame = finding.stack.first().cloned().unwrap_or_default();
-    let name = |path: String| path.rsplit('/').next().map(str::to_owned);
+    let name = |path: String| Some(clwhy_model::paths::file_name(&path).to_owned());
     let settings = [
         ("rule", Some(finding.rule.clone())),
         ("function", frame.function),

@@ -1,6 +1,7 @@
 //! Globs over names and paths.
 
 use anyhow::{anyhow, ensure};
+use clwhy_model::paths;
 use clwhy_report::kernel_name;
 use globset::{GlobBuilder, GlobSet};
 use std::path::Path;
@@ -10,6 +11,8 @@ const LONGEST: usize = 4096;
 pub struct Pattern {
     glob: GlobSet,
     is_absolute: bool,
+    /// For the paths of Windows, in which neither case nor the kind of slash counts.
+    for_windows: Option<Box<Self>>,
 }
 
 impl Pattern {
@@ -21,11 +24,19 @@ impl Pattern {
         Self::new(text, &kernel_name::glob(text), false)
     }
 
-    /// One that does not begin with `/` may begin at any folder.
+    /// One that does not begin with `/` or a drive may begin at any folder.
     pub fn of_path(text: &str) -> anyhow::Result<Self> {
-        let path = text.trim_start_matches("./").trim_end_matches('/');
-        let start = if text.starts_with('/') { "" } else { "**/" };
-        Self::new(text, &format!("{start}{path}"), true)
+        let spelled = |spelling: &str| {
+            let path = spelling.trim_start_matches("./").trim_end_matches('/');
+            let is_absolute = spelling.starts_with('/') || paths::has_drive(spelling);
+            let start = if is_absolute { "" } else { "**/" };
+            let pattern = Self::new(text, &format!("{start}{path}"), true);
+            pattern.map(|it| Self { is_absolute, ..it })
+        };
+        Ok(Self {
+            for_windows: spelled(&paths::folded(text)).ok().map(Box::new),
+            ..spelled(text)?
+        })
     }
 
     fn new(text: &str, glob: &str, is_path: bool) -> anyhow::Result<Self> {
@@ -39,7 +50,8 @@ impl Pattern {
         let glob = builder.build().and_then(|glob| GlobSet::new([glob]));
         Ok(Self {
             glob: glob.map_err(|error| anyhow!("{text:?} is not a pattern: {}", error.kind()))?,
-            is_absolute: text.starts_with('/'),
+            is_absolute: false,
+            for_windows: None,
         })
     }
 
@@ -55,6 +67,10 @@ impl Pattern {
     /// Whether it matches the file or a folder that holds it. The folders above `root` are left
     /// out, or `build` would match all of a checkout in `/build`.
     pub fn matches_path(&self, path: &str, root: &Path) -> bool {
+        if let Some(pattern) = self.in_place_for(path) {
+            let root = paths::folded(&root.to_string_lossy());
+            return pattern.matches_path(&paths::folded(path), root.as_ref());
+        }
         let path = Path::new(path);
         let relative = path.strip_prefix(root).ok().filter(|_| !self.is_absolute);
         let mut ancestors = relative.unwrap_or(path).ancestors();
@@ -63,8 +79,16 @@ impl Pattern {
 
     /// `libfoo` and `libfoo.so` match `libfoo.so.1.2` too.
     pub fn matches_library(&self, path: &str, root: &Path) -> bool {
+        if let Some(pattern) = self.in_place_for(path) {
+            let root = paths::folded(&root.to_string_lossy());
+            return pattern.matches_library(&paths::folded(path), root.as_ref());
+        }
         let name = path.rfind('/').unwrap_or(0);
         let dots = path[name..].match_indices('.').map(|(at, _)| name + at);
         self.matches_path(path, root) || dots.into_iter().any(|end| self.matches_name(&path[..end]))
+    }
+
+    fn in_place_for(&self, path: &str) -> Option<&Self> {
+        (self.for_windows.as_deref()).filter(|_| paths::is_of_windows(path))
     }
 }

@@ -117,6 +117,35 @@ fn a_pattern_matches_the_line_and_its_wrappers_but_not_its_callers() {
 }
 
 #[test]
+fn a_path_of_windows_matches_in_any_case_and_with_either_slash() {
+    let finding = Finding {
+        stack: vec![frame(
+            "solve",
+            r"C:\Build\É\src\Solve.c",
+            r"C:\Libs\BLAS.DLL",
+        )],
+        ..Finding::default()
+    };
+    let hides = |flag: &str| {
+        let mut suppression = Suppression::from_flag(flag, String::new()).unwrap();
+        suppression.take(&finding, "", Path::new(r"C:\build\é"))
+    };
+    for flag in [
+        "library=blas",
+        "library=Blas.dll",
+        r"library=c:\libs",
+        "file=src/solve.c",
+        r"file=.\SRC\*.c",
+        "file=C:/build/é/src",
+    ] {
+        assert!(hides(flag), "{flag}");
+    }
+    for flag in ["library=bla", "file=build", r"file=D:\build"] {
+        assert!(!hides(flag), "{flag}");
+    }
+}
+
+#[test]
 fn only_its_own_name_hides_that_nothing_was_checked() {
     let unchecked = finding("no-calls", Severity::Warning);
     for text in ["allow = 'warnings'", "[[suppress]]\nrule = '*'"] {

@@ -7,7 +7,7 @@ use clwhy_device::resources::host_rooms;
 use clwhy_model::exit;
 use clwhy_model::rules::resources::host_memory_full;
 use clwhy_model::rules::resources::leak;
-use clwhy_model::{LiveObjects, ProcessEnd, list};
+use clwhy_model::{LiveObjects, ProcessEnd, list, paths};
 use clwhy_report::{Frame, Memory, Unreleased};
 use clwhy_sys::machine::oom_kills;
 use clwhy_sys::signals::{self, Exit};
@@ -30,12 +30,13 @@ pub struct Holdings {
 
 /// These release an object when their collector gets to it, which may be never.
 fn has_collector(process: &Process) -> bool {
-    const RUNTIMES: [&str; 12] = [
+    const RUNTIMES: [&str; 13] = [
         "python", "pypy", "jvm", "julia", "ruby", "node", "coreclr", "mono", "lua", "perl",
-        "octave", "R.so",
+        "octave", "R.so", "r.dll",
     ];
     process.modules.iter().any(|module| {
-        let file = module.file_name();
+        let path = paths::comparable(&module.path);
+        let file = paths::file_name(&path);
         let name = file.strip_prefix("lib").unwrap_or(file);
         // `python3.12` and `libjvm.so`, but not `monorail`.
         let is_named = |rest: &str| !rest.starts_with(|it: char| it.is_alphabetic() || it == '_');

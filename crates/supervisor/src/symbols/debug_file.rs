@@ -1,27 +1,28 @@
 //! Finds debug information that was split from its module, in the places where gdb looks.
 
-use super::elf::Elf;
+use super::binary::Binary;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 /// The module's debug file. One left over from another build would give wrong lines.
-pub fn separate(module: &Elf, root: &Path) -> Option<Elf> {
+pub fn separate(module: &Binary, root: &Path) -> Option<Binary> {
     let mut candidates = Vec::from_iter(module.build_id.as_ref().and_then(|id| by_id(id, root)));
     if let Some((name, _)) = &module.debug_link {
         let folder = module.path.parent()?;
-        let mirror = root.join(folder.strip_prefix("/").ok()?);
-        candidates.extend([folder, &folder.join(".debug"), &mirror].map(|place| place.join(name)));
+        let mirror = folder.strip_prefix("/").map(|it| root.join(it));
+        let places = [folder.to_owned(), folder.join(".debug")].into_iter();
+        candidates.extend(places.chain(mirror).map(|place| place.join(name)));
     }
-    let mut files = candidates.iter().filter_map(|path| Elf::read(path));
+    let mut files = candidates.iter().filter_map(|path| Binary::read(path));
     files.find(|file| file.has_dwarf && is_same_build(module, file))
 }
 
 /// The file that dwz made of what `holder` shares with other debug files.
-pub fn shared(holder: &Elf, root: &Path) -> Option<PathBuf> {
+pub fn shared(holder: &Binary, root: &Path) -> Option<PathBuf> {
     let (name, id) = holder.alt_link.as_ref()?;
     let candidates = [Some(holder.path.parent()?.join(name)), by_id(id, root)];
-    let mut files = candidates.iter().flatten().filter_map(|p| Elf::read(p));
+    let mut files = candidates.iter().flatten().filter_map(|p| Binary::read(p));
     let file = files.find(|file| file.build_id.as_ref() == Some(id))?;
     Some(file.path)
 }
@@ -32,7 +33,7 @@ fn by_id(id: &[u8], root: &Path) -> Option<PathBuf> {
     Some(root.join(format!(".build-id/{first:02x}/{rest}.debug")))
 }
 
-fn is_same_build(module: &Elf, file: &Elf) -> bool {
+fn is_same_build(module: &Binary, file: &Binary) -> bool {
     match (&module.build_id, &module.debug_link) {
         (Some(id), _) => file.build_id.as_ref() == Some(id),
         (None, Some((_, crc))) => checksum(&file.path) == Some(*crc),

@@ -1,16 +1,22 @@
 //! Turns a raw stack into frames, and finds the user's own line among them.
 
+mod binary;
 mod debug_file;
-mod elf;
+mod dwarf;
 mod module;
 mod name;
 mod owner;
+mod pdb;
+mod source_path;
+mod table;
 #[cfg(test)]
 mod tests;
 
 pub use owner::{binding, is_script_of};
 
+use binary::Format;
 use clwhy_channel::PlacedStack;
+use clwhy_model::paths;
 use clwhy_report::Frame;
 use module::{ModuleFile, Precision};
 use owner::{ModuleKind, Owner};
@@ -92,8 +98,9 @@ impl Symbolizer {
     ) -> Vec<(Owner, Frame)> {
         let mut script = script.iter().map(|f| (Owner::of_script(f), f.clone()));
         let mut frames = Vec::new();
+        let outermost = native.iter().rposition(|it| !owner::starts_threads(&it.0));
         'stack: for (index, (path, offset)) in native.iter().enumerate() {
-            let kind = ModuleKind::of(path.as_ref());
+            let kind = ModuleKind::of(path);
             let precision = match kind {
                 ModuleKind::Interpreter => {
                     frames.extend(&mut script);
@@ -107,7 +114,7 @@ impl Symbolizer {
             let module = self.module(path.as_ref());
             // The return address may be the first of the next line, or of the next function.
             let call = offset.saturating_sub(1);
-            if index > 0 && index + 1 == native.len() && module.is_in_start_up(call) {
+            if index > 0 && Some(index) == outermost && module.is_in_start_up(call) {
                 break;
             }
             for frame in module.frames(call, precision) {
@@ -139,21 +146,36 @@ impl Symbolizer {
         if frame.line.is_some() {
             return None;
         }
-        let path = Path::new(frame.module.as_ref()?);
-        let name = path.file_name()?.to_string_lossy();
-        let module = self.modules.get(path)?;
+        let path = frame.module.as_ref()?;
+        let name = paths::file_name(path);
+        let module = self.modules.get(Path::new(path))?;
+        let Some(binary) = &module.binary else {
+            return Some(format!(
+                "{name} is gone or cannot be read as a program, so the line is unknown"
+            ));
+        };
         let is_packaged = owner::is_from_distribution(path);
-        Some(if module.elf.is_none() {
-            format!("{name} is gone or cannot be read as a program, so the line is unknown")
-        } else if frame.file.is_some() {
-            format!("the optimizer left this call without a line: rebuild {name} with -O0 -g")
-        } else if module.elf.as_ref()?.is_rust && !is_packaged {
+        let is_for_windows = binary.format != Format::Elf;
+        Some(if frame.file.is_some() {
+            let other = if is_for_windows { ", or /Od /Zi" } else { "" };
             format!(
-                "to see the line, rebuild {name} with `debug = true` and no `strip` in its Cargo profile"
+                "the optimizer left this call without a line: rebuild {name} with -O0 -g{other}"
             )
+        } else if is_packaged && is_for_windows {
+            format!("{name} is part of Windows or of a driver, so the line is unknown")
         } else if is_packaged {
             format!(
                 "to see the line, install the distribution's debug package (-dbgsym or -debuginfo) for {name}"
+            )
+        } else if let Some(pdb) = module.missing_pdb() {
+            format!("to see the line, put {pdb} of the same build beside {name}")
+        } else if binary.is_rust {
+            format!(
+                "to see the line, rebuild {name} with `debug = true` and no `strip` in its Cargo profile"
+            )
+        } else if is_for_windows {
+            format!(
+                "to see the line, rebuild {name} with /Zi and link it with /DEBUG, or with -g and do not strip it"
             )
         } else {
             format!("to see the line, rebuild {name} with -g and do not strip it")

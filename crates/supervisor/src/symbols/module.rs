@@ -1,13 +1,15 @@
 //! One executable or library, read no further than its frames need.
 
-use super::debug_file;
-use super::elf::Elf;
-use super::name;
-use addr2line::Loader;
+use super::binary::Binary;
+use super::dwarf::Dwarf;
+use super::pdb::Pdb;
+use super::table::Table;
+use super::{debug_file, name, source_path};
+use clwhy_model::paths;
 use clwhy_report::Frame;
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,15 +23,20 @@ pub struct ModuleFile {
     path: PathBuf,
     debug_root: PathBuf,
     stamp: Option<(SystemTime, u64)>,
-    pub elf: Option<Elf>,
-    debug: OnceCell<Option<DebugInfo>>,
+    pub binary: Option<Binary>,
+    debug: OnceCell<DebugInfo>,
+    /// From the debug information, where the symbols have no sizes.
+    variables: OnceCell<Table>,
     known: FxHashMap<(u64, Precision), Vec<Frame>>,
 }
 
+/// A module may have both kinds: clang writes a PDB, and MinGW's libraries bring DWARF.
+#[derive(Default)]
 struct DebugInfo {
-    dwarf: Loader,
+    pdb: Option<Pdb>,
+    dwarf: Option<Dwarf>,
     /// A separate debug file has the symbols that were stripped from the module.
-    separate: Option<Elf>,
+    separate: Option<Binary>,
 }
 
 impl ModuleFile {
@@ -38,7 +45,8 @@ impl ModuleFile {
             path: path.to_owned(),
             debug_root: debug_root.to_owned(),
             stamp: stamp(path),
-            elf: Elf::read(path),
+            binary: Binary::read(path),
+            variables: OnceCell::new(),
             debug: OnceCell::new(),
             known: FxHashMap::default(),
         }
@@ -50,14 +58,21 @@ impl ModuleFile {
         stamp(&self.path).is_some_and(|now| Some(now) != self.stamp)
     }
 
-    /// Whether `address` is in the few instructions of `_start`, which may have lost its name.
+    /// Whether `address` is in the code at the entry point, which may have lost its name.
     pub fn is_in_start_up(&self, address: u64) -> bool {
-        let distance = |elf: &Elf| address.checked_sub(elf.entry);
-        matches!(self.elf.as_ref().and_then(distance), Some(..64))
+        (self.binary.as_ref()).is_some_and(|it| it.start_up.contains(&address))
+    }
+
+    /// The name of the PDB that the module was linked with, if that was not found.
+    pub fn missing_pdb(&self) -> Option<&str> {
+        let link = self.binary.as_ref()?.pdb_link.as_ref()?;
+        (self.debug().pdb.is_none()).then(|| paths::file_name(&link.path))
     }
 
     pub fn variable(&self, address: u64) -> Option<super::Extent> {
-        let (span, symbol) = self.elf.as_ref()?.variable_at(address);
+        let described = || self.variables.get_or_init(|| self.debug().variables());
+        let table = self.binary.as_ref()?.variables.as_ref();
+        let (span, symbol) = table.unwrap_or_else(described).at(address);
         // A function's static variable gets a number, as in `weights.0`, and a copy a version.
         let bare = |it: &str| name::readable(it.split(['.', '@']).next().unwrap_or(it));
         Some((span, symbol.as_deref().map(bare)))
@@ -76,14 +91,14 @@ impl ModuleFile {
     fn look_up(&self, address: u64, precision: Precision) -> Vec<Frame> {
         let debug = match precision {
             Precision::Symbols => None,
-            Precision::Lines => self.debug.get_or_init(|| self.load_debug()).as_ref(),
+            Precision::Lines => Some(self.debug()),
         };
-        let mut frames = debug.map_or_else(Vec::new, |debug| dwarf_frames(&debug.dwarf, address));
+        let mut frames = debug.map_or_else(Vec::new, |debug| debug.frames(address));
         let mut outer = frames.pop().unwrap_or_default();
         let tables = debug.and_then(|debug| debug.separate.as_ref());
-        let mut tables = tables.into_iter().chain(&self.elf);
+        let mut tables = tables.into_iter().chain(&self.binary);
         // DWARF often gives a lambda or a static function no more than its last name.
-        if let Some(symbol) = tables.find_map(|elf| elf.symbol_at(address))
+        if let Some(symbol) = tables.find_map(|it| it.functions.at(address).1)
             && (outer.function.as_deref())
                 .is_none_or(|known| name::is_mangled(&symbol) && !name::is_mangled(known))
         {
@@ -92,63 +107,48 @@ impl ModuleFile {
         frames.push(outer);
         for frame in &mut frames {
             frame.function = frame.function.as_deref().map(name::readable);
+            frame.file = frame.file.as_deref().map(source_path::tidy);
             frame.module = Some(self.path.to_string_lossy().into_owned());
             frame.offset = Some(address);
         }
         frames
     }
 
-    fn load_debug(&self) -> Option<DebugInfo> {
-        let elf = self.elf.as_ref()?;
-        let separate = match elf.has_dwarf {
+    fn debug(&self) -> &DebugInfo {
+        let load = |binary| DebugInfo::load(binary, &self.debug_root);
+        (self.debug).get_or_init(|| self.binary.as_ref().map(load).unwrap_or_default())
+    }
+}
+
+impl DebugInfo {
+    fn load(module: &Binary, root: &Path) -> Self {
+        let separate = match module.has_dwarf {
             true => None,
-            false => Some(debug_file::separate(elf, &self.debug_root)?),
+            false => debug_file::separate(module, root),
         };
-        let holder = separate.as_ref().unwrap_or(elf);
-        let shared = debug_file::shared(holder, &self.debug_root);
-        let dwarf = Loader::new_with_sup(&holder.path, shared).ok()?;
-        Some(DebugInfo { dwarf, separate })
+        let holder = Some(separate.as_ref().unwrap_or(module)).filter(|it| it.has_dwarf);
+        Self {
+            pdb: Pdb::of(module),
+            dwarf: holder.and_then(|it| Dwarf::load(it, debug_file::shared(it, root))),
+            separate,
+        }
+    }
+
+    fn frames(&self, address: u64) -> Vec<Frame> {
+        match self.dwarf.as_ref().map(|it| it.frames(address)) {
+            Some(frames) if !frames.is_empty() => frames,
+            _ => (self.pdb.as_ref()).map_or_else(Vec::new, |it| it.frames(address)),
+        }
+    }
+
+    fn variables(&self) -> Table {
+        let from_pdb = self.pdb.iter().flat_map(Pdb::variables);
+        let from_dwarf = self.dwarf.iter().flat_map(Dwarf::variables);
+        Table::from_iter(from_pdb.chain(from_dwarf)).merged()
     }
 }
 
 fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
     let metadata = path.metadata().ok()?;
     Some((metadata.modified().ok()?, metadata.len()))
-}
-
-/// The functions' names are still mangled.
-fn dwarf_frames(dwarf: &Loader, address: u64) -> Vec<Frame> {
-    let mut frames = Vec::new();
-    if let Ok(mut found) = dwarf.find_frames(address) {
-        while let Ok(Some(frame)) = found.next() {
-            let function = frame.function.as_ref().and_then(|f| f.raw_name().ok());
-            frames.push(Frame {
-                function: function.map(|name| name.into_owned()),
-                ..frame.location.map(place).unwrap_or_default()
-            });
-        }
-    }
-    if frames.is_empty() {
-        // The line table may be whole where the description of the functions is not.
-        frames.extend(dwarf.find_location(address).ok().flatten().map(place));
-    }
-    frames
-}
-
-fn place(location: addr2line::Location) -> Frame {
-    Frame {
-        file: location.file.map(tidy),
-        line: location.line.filter(|&line| line > 0),
-        column: location.column.filter(|&column| column > 0),
-        ..Frame::default()
-    }
-}
-
-/// Without the `.` and `..` of an out-of-tree build. Only the file system knows where `..` leads.
-fn tidy(file: &str) -> String {
-    let path = Path::new(file);
-    let climbs = path.is_absolute() && path.components().any(|c| c == Component::ParentDir);
-    let resolved = climbs.then(|| path.canonicalize().ok()).flatten();
-    let path = resolved.unwrap_or_else(|| path.components().collect());
-    path.to_string_lossy().into_owned()
 }

@@ -1,12 +1,14 @@
 //! Short names for C++ and Rust symbols: the path, without arguments of any kind.
 
 use cpp_demangle::{DemangleOptions, Symbol};
+use msvc_demangler::DemangleFlags;
 
 pub fn is_mangled(symbol: &str) -> bool {
     symbol.starts_with("_Z") || symbol.starts_with("_R")
 }
 
 pub fn readable(symbol: &str) -> String {
+    let symbol = &in_common_terms(&demangled_msvc(symbol).unwrap_or_else(|| symbol.to_owned()));
     // A dot begins what the optimizer adds to a copy or a part of a function: `.cold`, `.isra.0`.
     // Rust's older mangling has dots of its own.
     let original = symbol.split('.').next().filter(|name| !name.is_empty());
@@ -29,6 +31,40 @@ fn demangled_cpp(symbol: &str) -> Option<String> {
     let symbol = Symbol::new(symbol).ok().filter(|_| is_mangled(symbol))?;
     let options = DemangleOptions::new().no_params().no_return_type();
     symbol.demangle_with_options(&options).ok()
+}
+
+fn demangled_msvc(symbol: &str) -> Option<String> {
+    let flags = DemangleFlags::NAME_ONLY | DemangleFlags::NO_CLASS_TYPE;
+    let demangle = || msvc_demangler::demangle(symbol, flags).ok();
+    let name = symbol.starts_with('?').then(demangle)?;
+    name.filter(|it| !it.is_empty())
+}
+
+/// Without the scopes that only Microsoft's names have: `` `main'::`2'::<lambda_1> `` and
+/// `main::__l2::<lambda_1>` become `main::{lambda}`.
+fn in_common_terms(name: &str) -> String {
+    let is_number = |text: &str| text.parse::<u32>().is_ok();
+    let scopes = name.split("::").filter_map(|scope| {
+        let quoted = scope.strip_prefix('`').and_then(|it| it.strip_suffix('\''));
+        match quoted.unwrap_or(scope) {
+            "anonymous namespace" => None,
+            block if quoted.is_some() && is_number(block) => None,
+            block if block.strip_prefix("__l").is_some_and(is_number) => None,
+            lambda if lambda.starts_with("<lambda_") && lambda.matches('>').count() == 1 => {
+                Some(if lambda.ends_with('>') {
+                    "{lambda}"
+                } else {
+                    scope
+                })
+            }
+            function if !function.is_empty() && !function.contains(' ') => Some(function),
+            _ => Some(scope),
+        }
+    });
+    match Vec::from_iter(scopes).join("::") {
+        nothing if nothing.is_empty() => name.to_owned(),
+        common => common,
+    }
 }
 
 /// The demangler gives up on the `enable_if` in gcc's name for `cl::Kernel::setArg`. Other such

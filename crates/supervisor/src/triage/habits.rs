@@ -2,9 +2,9 @@
 
 use crate::symbols;
 use clwhy_channel::Draft;
-use clwhy_model::FaultClass;
 use clwhy_model::binding::{Habit, Sign, Traits};
 use clwhy_model::rules::programs::kernel_name;
+use clwhy_model::{FaultClass, paths};
 
 fn habit_behind(draft: &Draft) -> Option<&'static Habit> {
     let mut modules = draft.stack.native.iter();
@@ -15,7 +15,9 @@ fn habit_behind(draft: &Draft) -> Option<&'static Habit> {
         Sign::Always => true,
         Sign::Indirect => own.len() > 1,
         Sign::Function(name) => own.iter().any(|it| it.function == name),
-        Sign::Script(end) => own.iter().any(|it| it.file.ends_with(end)),
+        Sign::Script(end) => own
+            .iter()
+            .any(|it| paths::comparable(&it.file).ends_with(end)),
         Sign::Kernel(name) => draft.key == kernel_name::key_of(name),
         Sign::NoHelp => {
             draft.class == FaultClass::Harmless

@@ -3,12 +3,13 @@
 mod debug_files;
 mod names;
 mod python;
+mod windows;
 mod wrappers;
 
 use super::{CodeAddress, Located, Symbolizer};
 use clwhy_report::Frame;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use tempfile::TempDir;
 
@@ -61,7 +62,7 @@ impl Project {
             .unwrap();
         assert!(
             output.status.success(),
-            "`{script}` failed; these tests need gcc, g++, clang, binutils and dwz:\n{}",
+            "`{script}` failed; these tests need gcc, g++, clang, binutils, dwz, lld and MinGW:\n{}",
             String::from_utf8_lossy(&output.stderr)
         );
         String::from_utf8(output.stdout).unwrap()
@@ -90,10 +91,8 @@ fn locate(native: &[CodeAddress], script: Vec<Frame>) -> Located {
 
 /// `function file:line` for each frame, or `function module` without a line.
 fn brief(frames: &[Frame]) -> Vec<String> {
-    let name = |path: &Option<String>| {
-        let path = Path::new(path.as_ref().unwrap());
-        path.file_name().unwrap().display().to_string()
-    };
+    let name =
+        |path: &Option<String>| clwhy_model::paths::file_name(path.as_ref().unwrap()).to_owned();
     let describe = |frame: &Frame| {
         let function = frame.function.as_deref().unwrap_or("?");
         match frame.line {
