@@ -34,8 +34,11 @@ static SPAWNP: RealFunction = RealFunction::new(c"posix_spawnp");
 
 /// As the probe is loaded, before the program can clear its environment.
 pub(super) fn remember_run() {
-    for function in [&EXECVE, &EXECVPE, &FEXECVE, &SPAWN, &SPAWNP] {
+    for function in [&EXECVE, &EXECVPE, &FEXECVE] {
         function.address();
+    }
+    for function in [&SPAWN, &SPAWNP] {
+        function.look_up_version(c"GLIBC_2.15");
     }
     let socket = std::env::var_os(CHANNEL_VARIABLE).and_then(|it| CString::new(it.into_vec()).ok());
     if let Some(socket) = socket

@@ -57,4 +57,20 @@ impl RealFunction {
         }
         self.1.load(Relaxed)
     }
+
+    /// In place of the first `address`, for a function that glibc changed in this version. Before
+    /// 2.36 a lookup by name finds its first form, which programs are no longer linked with.
+    pub fn look_up_version(&self, version: &CStr) {
+        // SAFETY: both names are C strings.
+        let form = |version: &CStr| unsafe {
+            let found = libc::dlvsym(RTLD_NEXT, self.0.as_ptr(), version.as_ptr());
+            libc::dlerror();
+            found as usize
+        };
+        if self.address() == form(FIRST_VERSION)
+            && let newer @ 1.. = form(version)
+        {
+            self.1.store(newer, Relaxed);
+        }
+    }
 }
