@@ -109,6 +109,8 @@ impl ThreadLog {
     pub fn begin(&self, call: CallId, words: &[u64], return_address: u64) -> Entry<'_> {
         let number = self.calls.load(Relaxed);
         let record = self.record(number);
+        // A reader that sees any of the new words must also see that the record's turn has come.
+        fence(Release);
         record.state.store(call as u64, Relaxed);
         record.return_address.store(return_address, Relaxed);
         record.notes.store(0, Relaxed);

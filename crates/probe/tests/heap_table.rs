@@ -121,6 +121,13 @@ fn an_entry_whose_free_went_unseen_is_told_by_the_block_that_covers_it() {
 }
 
 #[test]
+fn a_tiny_block_is_found_at_an_address_of_48_bits() {
+    let start = territory(15);
+    table::insert(Block::new(start, 24, 0x1000));
+    assert_eq!(found(start + 23), Some((start, 24)));
+}
+
+#[test]
 fn threads_that_fill_neighbouring_cells_lose_no_block() {
     let starts = |thread: u64| (0..500).map(move |it| territory(4) + (it << 21) + 32 * thread);
     std::thread::scope(|scope| {

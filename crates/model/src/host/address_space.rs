@@ -21,10 +21,22 @@ pub struct Variable {
 /// One activation of a function, known by its return address and the place on the stack of that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Frame {
+    /// It may lie above or below the function's variables.
     pub slot: Address,
+    /// As the slot holds it, which may be with a signature.
     pub return_address: u64,
     /// Its variables all lie below this address.
     pub end: Address,
+}
+
+impl Frame {
+    /// No variable of the frame that holds this address goes further.
+    pub fn limit_above(self, address: Address) -> Address {
+        match address.0 < self.slot.0 {
+            true => self.slot,
+            false => self.end,
+        }
+    }
 }
 
 /// Notes the instructions of one thread that read or write one word.

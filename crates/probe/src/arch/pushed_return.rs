@@ -17,6 +17,15 @@ impl NativeFrame {
         }
     }
 
+    pub fn has_slot(self) -> bool {
+        true
+    }
+
+    /// What the slot holds until the function returns.
+    pub fn saved(self) -> u64 {
+        self.return_address
+    }
+
     /// The function's variables all lie below this address.
     pub fn end(self) -> u64 {
         self.slot

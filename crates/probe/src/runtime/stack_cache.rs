@@ -89,7 +89,7 @@ impl StackCache {
 
     /// The frame that `address` lies in, on the stack that was captured for this call.
     pub fn frame_holding(&self, caller: &Caller, address: u64) -> Option<NativeFrame> {
-        if address <= caller.frame().end() {
+        if address <= caller.frame().slot {
             return None;
         }
         let current = self.find(caller.frame())?;
@@ -108,11 +108,15 @@ impl StackCache {
         }
         let id = process.intern_stack(frames.iter().map(|it| it.return_address).collect());
 
-        let on_this_stack = |pair: &&[NativeFrame]| {
-            pair[1].slot.wrapping_sub(pair[0].slot) < LARGEST_FRAME && is_intact(&pair[1])
-        };
+        let on_this_stack =
+            |pair: &&[NativeFrame]| pair[1].end().wrapping_sub(pair[0].end()) < LARGEST_FRAME;
         let callers = frames.windows(2).take_while(on_this_stack);
-        let callers = callers.map(|pair| pair[1]).collect();
+        let callers = callers.map(|pair| pair[1]);
+        // Nothing would show that such a frame has changed.
+        if !callers.clone().all(NativeFrame::has_slot) {
+            return id;
+        }
+        let callers = callers.take_while(is_intact).collect();
         let mut cache = self.all.borrow_mut();
         if cache.len() >= MOST_CACHED {
             cache.clear();

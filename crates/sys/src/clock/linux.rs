@@ -1,5 +1,7 @@
+#[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::{__cpuid, _rdtsc};
 
+#[cfg(target_arch = "x86_64")]
 pub fn cores_agree_on_cycles() -> bool {
     const SOURCE: &str = "/sys/devices/system/clocksource/clocksource0/current_clocksource";
     const POWER_FEATURES: u32 = 0x8000_0007;
@@ -12,6 +14,7 @@ pub fn cores_agree_on_cycles() -> bool {
     }
 }
 
+#[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub fn cycles() -> u64 {
     // SAFETY: every x86-64 processor has the instruction, and it changes nothing.

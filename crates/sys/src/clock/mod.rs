@@ -8,21 +8,24 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Clock {
     /// The processor's time stamp counter, which costs a third of the other.
+    #[cfg(target_arch = "x86_64")]
     Cycles,
     Monotonic,
 }
 
 impl Clock {
     pub fn best() -> Self {
-        match linux::cores_agree_on_cycles() {
-            true => Self::Cycles,
-            false => Self::Monotonic,
+        #[cfg(target_arch = "x86_64")]
+        if linux::cores_agree_on_cycles() {
+            return Self::Cycles;
         }
+        Self::Monotonic
     }
 
     #[inline(always)]
     pub fn ticks(self) -> u64 {
         match self {
+            #[cfg(target_arch = "x86_64")]
             Self::Cycles => linux::cycles(),
             Self::Monotonic => linux::nanoseconds(),
         }

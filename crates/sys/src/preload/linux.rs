@@ -8,6 +8,11 @@ use std::path::Path;
 /// It holds a list of libraries, as `PATH` does of folders.
 pub const VARIABLE: &str = "LD_PRELOAD";
 
+const OWN_ARCHITECTURE: Architecture = match cfg!(target_arch = "aarch64") {
+    true => Architecture::Aarch64,
+    false => Architecture::X86_64,
+};
+
 /// Whether the list can hold a file in this folder. It has no way to quote.
 pub fn can_name(folder: &Path) -> bool {
     !folder.to_string_lossy().contains([' ', ':', '$'])
@@ -27,7 +32,7 @@ pub fn imports(program: &Path) -> Option<Result<Vec<String>, Obstacle>> {
     }
     let elf = ElfFile64::<Endianness, _>::parse(&bytes).ok()?;
     let is_interpreter = |it: &ProgramHeader64<_>| it.p_type.get(elf.endian()) == PT_INTERP;
-    Some(if elf.architecture() != Architecture::X86_64 {
+    Some(if elf.architecture() != OWN_ARCHITECTURE {
         Err(Obstacle::OtherArchitecture)
     } else if !elf.elf_program_headers().iter().any(is_interpreter) {
         Err(Obstacle::Static)

@@ -30,7 +30,7 @@ pub struct HostOverflow {
 enum Home {
     /// With where it was allocated.
     Heap(StackId, Position),
-    /// `room` runs up to the return address, so the variable may well be smaller.
+    /// `room` runs up to the return address or the frame's end, so the variable may well be smaller.
     Stack { room: u64 },
     /// With the variable's name.
     Static(String, Position),
@@ -145,9 +145,9 @@ impl Home {
     fn outgrown_by(region: Region, space: &dyn AddressSpace) -> Option<Self> {
         let (pointer, start, end) = (region.pointer(), region.start(), region.range().end);
         if let Some(frame) = space.frame_holding(start) {
-            // No variable spans a return address.
-            let room = frame.slot.0 - pointer.0;
-            return (end > frame.slot.0).then_some(Self::Stack { room });
+            let limit = frame.limit_above(start).0;
+            let room = limit - pointer.0;
+            return (end > limit).then_some(Self::Stack { room });
         }
         if let Some(block) = space.heap_block(pointer) {
             let holds_the_end = |block: HeapBlock| end - block.start.0 <= block.size;

@@ -74,7 +74,7 @@ impl Rule for NoCalls {
         let (reason, help) = match self {
             Self::Static => ("the program is statically linked, so clwhy cannot be loaded into it".into(), "link it dynamically, or run the program that it starts under clwhy"),
             Self::SetId => ("the program is set-user-ID or set-group-ID, so the system ignores LD_PRELOAD for it".into(), "run a copy without that bit"),
-            Self::OtherArchitecture => ("the program is not a 64-bit x86 one, so clwhy cannot be loaded into it".into(), "build it for x86-64"),
+            Self::OtherArchitecture => ("the program is a 32-bit one, or for another processor, so clwhy cannot be loaded into it".into(), "build it as a 64-bit program for this processor"),
             Self::Launcher(name) => (format!("likely `{name}` starts the real program without clwhy's environment"), INSIDE),
             Self::Failed(status) => (format!("the program likely failed before its first call: its exit status is {status}"), "see the program's own messages; if they tell of OpenCL calls, something has likely cleared the environment where clwhy cannot follow"),
             Self::Linked => ("the program links OpenCL, but likely did not come as far as using it".into(), "check that its arguments and settings turn OpenCL on"),

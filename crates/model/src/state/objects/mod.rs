@@ -46,7 +46,8 @@ use crate::{FindingId, Site, StackId, lock};
 use clwhy_api::{Handle, Kind};
 use recently_released::RecentlyReleased;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use svm::SvmBlocks;
 
@@ -304,7 +305,7 @@ impl Object {
     /// Takes one of the program's references, if it has any.
     pub fn release(&self, latest_serial: u64, stack: impl FnOnce() -> StackId) -> bool {
         let one_less = |count| (count > 0 && self.is_counted()).then(|| count - 1);
-        let had = self.references.fetch_update(Relaxed, Relaxed, one_less);
+        let had = self.references.fetch_update(AcqRel, Relaxed, one_less);
         if had == Ok(1) {
             self.last_release.store(stack().0, Relaxed);
             self.released_after.store(latest_serial, Relaxed);
@@ -322,7 +323,8 @@ impl Object {
     }
 
     fn let_go(&self) {
-        if self.holds.fetch_sub(1, Relaxed) != 1 {
+        // The last to let go must see all that the others did.
+        if self.holds.fetch_sub(1, AcqRel) != 1 {
             return;
         }
         match &self.detail {

@@ -78,37 +78,15 @@ macro_rules! call_entry {
             )
         }
 
-        pub fn stub(route: usize, call: clwhy_api::CallId) -> usize {
-            const CALLS: usize = clwhy_api::CallId::ALL.len();
-            $crate::arch::numbered_stub!($routes, CALLS, enter_route, route * CALLS + call as usize)
-        }
-
-        use $crate::arch::export_calls;
-        clwhy_api::with_calls!(export_calls);
+        $crate::arch::entry_points!(enter_route, $routes);
     };
 }
 pub(crate) use call_entry;
 
-/// Exports each call that a loader exports.
-macro_rules! export_calls {
-    ($($origin:literal $name:ident $(@$slot:literal)? ($($params:tt)*) -> $effect:ident $(($kind:ident))?;)*) => {
-        $(export_calls!(@one $name $($slot)?);)*
-    };
-    (@one $name:ident) => {};
-    (@one $name:ident $slot:literal) => {
-        #[unsafe(naked)]
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name() {
-            std::arch::naked_asm!("mov r11d, {}", "jmp {}", const clwhy_api::CallId::$name as u32, sym enter)
-        }
+/// The body of a naked function that goes on to `$target` with this selector.
+macro_rules! enter_with_selector {
+    ($target:path, $selector:expr) => {
+        std::arch::naked_asm!("mov r11d, {}", "jmp {}", const $selector, sym $target)
     };
 }
-pub(crate) use export_calls;
-
-/// The return address that marks a hooked call on the stack.
-pub fn return_from_hook() -> u64 {
-    unsafe extern "C" {
-        fn clwhy_return_from_hook();
-    }
-    clwhy_return_from_hook as *const () as u64
-}
+pub(crate) use enter_with_selector;

@@ -4,11 +4,11 @@ mod entry;
 mod stubs;
 mod thread_variable;
 
-pub(crate) use entry::{call_entry, export_calls, return_from_hook};
+pub(crate) use entry::{call_entry, enter_with_selector};
 pub(crate) use stubs::{
     detour, export_through_slot, export_variadic, jump_with_index, numbered_stub,
 };
-pub(crate) use thread_variable::{find_variable, thread_variable};
+pub(crate) use thread_variable::{find_variable, variable_address};
 
 use std::arch::{asm, naked_asm};
 

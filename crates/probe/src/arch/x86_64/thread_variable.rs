@@ -1,7 +1,4 @@
-//! Variables of the calling thread.
-//!
-//! `thread_local!` in a shared library costs a call that clobbers the argument registers. A
-//! descriptor keeps them, and works in a library that is opened late.
+//! The way to a thread's variable through its descriptor.
 
 /// Leaves in `rax` how far the calling thread's variable lies from its `fs`.
 macro_rules! find_variable {
@@ -17,36 +14,16 @@ macro_rules! find_variable {
 }
 pub(crate) use find_variable;
 
-/// Declares a variable, and a function that runs its argument on the calling thread's. It starts as
-/// zeros, which must be a valid value.
-macro_rules! thread_variable {
-    ($visibility:vis fn $with:ident($symbol:literal: $type:ty)) => {
-        std::arch::global_asm!(
-            ".pushsection .tbss, \"awT\", @nobits",
-            concat!(".globl ", $symbol),
-            concat!(".hidden ", $symbol),
-            concat!(".type ", $symbol, ", @object"),
-            ".balign 8",
-            concat!($symbol, ": .zero {size}"),
-            ".popsection",
-            size = const size_of::<$type>(),
-        );
-
-        #[inline(always)]
-        $visibility fn $with<R>(work: impl FnOnce(&$type) -> R) -> R {
-            let place: *const $type;
-            // SAFETY: this is the ABI's way to a thread's variable, and zeros are a valid value.
-            unsafe {
-                std::arch::asm!(
-                    $crate::arch::find_variable!($symbol),
-                    "add %fs:0, %rax",
-                    out("rax") place,
-                    clobber_abi("C"),
-                    options(att_syntax),
-                );
-                work(&*place)
-            }
-        }
+/// Sets `$place` to the address of the calling thread's variable.
+macro_rules! variable_address {
+    ($symbol:literal, $place:ident) => {
+        std::arch::asm!(
+            $crate::arch::find_variable!($symbol),
+            "add %fs:0, %rax",
+            out("rax") $place,
+            clobber_abi("C"),
+            options(att_syntax),
+        )
     };
 }
-pub(crate) use thread_variable;
+pub(crate) use variable_address;

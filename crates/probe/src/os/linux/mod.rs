@@ -9,6 +9,8 @@ pub mod loaders;
 mod modules;
 mod other_allocators;
 mod pages;
+#[cfg(target_arch = "aarch64")]
+mod saved_return;
 mod signal_actions;
 mod signals;
 mod spare_stack;

@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// The version that every glibc for this processor has of `dlsym`.
 #[cfg(target_arch = "x86_64")]
 const FIRST_VERSION: &CStr = c"GLIBC_2.2.5";
+#[cfg(target_arch = "aarch64")]
+const FIRST_VERSION: &CStr = c"GLIBC_2.17";
 
 type Dlsym = unsafe extern "C" fn(*mut c_void, *const c_char) -> *mut c_void;
 

@@ -24,6 +24,8 @@ pub(super) struct UnwindStep {
     pub function: u64,
     /// By a signal, so that the address is of the instruction itself.
     pub was_interrupted: bool,
+    #[cfg(target_arch = "aarch64")]
+    context: *mut c_void,
 }
 
 type Visit<'a> = &'a mut dyn FnMut(UnwindStep) -> bool;
@@ -41,6 +43,8 @@ pub(super) fn walk(mut visit: Visit) {
                 frame: NativeFrame::below(_Unwind_GetCFA(frame), address),
                 function: _Unwind_GetRegionStart(frame),
                 was_interrupted: was_interrupted != 0,
+                #[cfg(target_arch = "aarch64")]
+                context: frame,
             })
         };
         if goes_on { GO_ON } else { STOP }
@@ -52,8 +56,14 @@ pub(super) fn walk(mut visit: Visit) {
 /// The frames from `first` out.
 pub fn unwind(first: NativeFrame) -> Vec<NativeFrame> {
     let (mut frames, mut count) = ([NativeFrame::default(); MOST_FRAMES], 0);
-    walk(&mut |UnwindStep { frame, .. }| {
-        if frame.return_address != 0 && (count > 0 || frame.slot == first.slot) {
+    #[cfg(target_arch = "aarch64")]
+    let mut finder = super::saved_return::SlotFinder::default();
+    walk(&mut |step| {
+        let frame = step.frame;
+        // SAFETY: the context is this step's, and the finder sees each step.
+        #[cfg(target_arch = "aarch64")]
+        let frame = unsafe { finder.locate(frame, step.context) };
+        if frame.return_address != 0 && (count > 0 || frame.end() == first.end()) {
             frames[count] = frame;
             count += 1;
         }

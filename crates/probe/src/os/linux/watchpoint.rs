@@ -56,6 +56,11 @@ impl HardwareWatchpoint {
     /// `size` is 1, 2, 4 or 8, and divides `address`. None if all registers are taken, or the
     /// system does not lend them, in which case `refused` is called.
     pub fn new(address: u64, size: u64, is_inner: bool, refused: impl Fn()) -> Option<Self> {
+        // There Linux steps over each access, which makes an atomic one fail and retry for ever.
+        if cfg!(target_arch = "aarch64") {
+            refused();
+            return None;
+        }
         let attributes = Attributes {
             kind: PERF_TYPE_BREAKPOINT,
             size: size_of::<Attributes>() as u32,

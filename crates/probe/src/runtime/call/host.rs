@@ -61,7 +61,7 @@ impl AddressSpace for CallInProgress<'_> {
         let frame = self.thread.stacks.frame_holding(self.caller, address.0)?;
         Some(Frame {
             slot: Address(frame.slot),
-            return_address: frame.return_address,
+            return_address: frame.saved(),
             end: Address(frame.end()),
         })
     }

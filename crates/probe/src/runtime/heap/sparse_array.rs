@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
 
 const LEAF: usize = 1 << 16;
 const BRANCH: usize = 1 << 13;
+/// Enough for the smallest granule and addresses of 48 bits. Higher ones come only on request.
+const ROOT: usize = 1 << 14;
 
 /// An atomic word for which all zeros is a valid value.
 pub trait AtomicWord: Sync + 'static {
@@ -62,11 +64,11 @@ impl<T: 'static> LazyPart<T> {
     }
 }
 
-pub struct SparseArray<C>([LazyPart<[LazyPart<[C; LEAF]>; BRANCH]>; BRANCH]);
+pub struct SparseArray<C>([LazyPart<[LazyPart<[C; LEAF]>; BRANCH]>; ROOT]);
 
 impl<C: AtomicWord> SparseArray<C> {
     pub const fn new() -> Self {
-        Self([const { LazyPart(AtomicPtr::new(null_mut())) }; BRANCH])
+        Self([const { LazyPart(AtomicPtr::new(null_mut())) }; ROOT])
     }
 
     #[inline(always)]
