@@ -1,23 +1,27 @@
 //! The functions that lead into a processor's entry routine.
 
-/// Makes `stub(route, call)`, which leads to `$enter_route`, and the exports, which lead to `enter`.
-macro_rules! entry_points {
-    ($enter_route:path, $routes:expr) => {
+/// Makes the routine, the exports of route 0, and `stub(route, call)`, the address of a function
+/// that makes that call along that route.
+///
+/// - `hooks` has a function for each call. It takes the caller, the call and the thread's state.
+/// - `low_on_stack` holds the one that is taken instead where the stack may be short of room.
+/// - `active` is the offset of a word in the thread's state. While that is the complement of a call's
+///   number, the same call goes straight on to its function in `targets`, by route and call.
+macro_rules! call_entry {
+    (hooks: $hooks:path, low_on_stack: $low_on_stack:path, active: $active:expr, targets: $targets:path,
+        routes: $routes:expr $(,)?) => {
+        $crate::arch::entry_routines!($hooks, $low_on_stack, $active, $targets);
+
         pub fn stub(route: usize, call: clwhy_api::CallId) -> usize {
             const CALLS: usize = clwhy_api::CallId::ALL.len();
-            $crate::arch::numbered_stub!(
-                $routes,
-                CALLS,
-                $enter_route,
-                route * CALLS + call as usize
-            )
+            $crate::arch::numbered_stub!($routes, CALLS, enter_route, route * CALLS + call as usize)
         }
 
         use $crate::arch::export_calls;
         clwhy_api::with_calls!(export_calls);
     };
 }
-pub(crate) use entry_points;
+pub(crate) use call_entry;
 
 /// Exports each call that a loader exports.
 macro_rules! export_calls {

@@ -19,7 +19,7 @@ mod x86_64;
 pub(crate) use aarch64::*;
 pub(crate) use caller::Caller;
 pub(crate) use elf_variable::thread_variable;
-pub(crate) use entry_points::{entry_points, export_calls, return_from_hook};
+pub(crate) use entry_points::{call_entry, export_calls, return_from_hook};
 pub(crate) use locals::{StackRoom, with_locals};
 #[cfg(target_arch = "x86_64")]
 pub(crate) use pushed_return::{NativeFrame, ReturnSlot};

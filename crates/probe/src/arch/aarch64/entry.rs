@@ -1,10 +1,8 @@
 //! The machine code between a C caller and a hook.
 
-/// Makes the routine, the exports of route 0, and `stub(route, call)`. Its parameters are those of
-/// the same macro for x86-64.
-macro_rules! call_entry {
-    (hooks: $hooks:path, low_on_stack: $low_on_stack:path, active: $active:expr, targets: $targets:path,
-        routes: $routes:expr $(,)?) => {
+/// Makes `enter` and `enter_route`, for [`call_entry`](crate::arch::call_entry).
+macro_rules! entry_routines {
+    ($hooks:path, $low_on_stack:path, $active:expr, $targets:path) => {
         /// Expects the selector in `x9`.
         #[unsafe(naked)]
         unsafe extern "C" fn enter() {
@@ -71,11 +69,9 @@ macro_rules! call_entry {
                 targets = sym $targets,
             )
         }
-
-        $crate::arch::entry_points!(enter_route, $routes);
     };
 }
-pub(crate) use call_entry;
+pub(crate) use entry_routines;
 
 /// The body of a naked function that goes on to `$target` with this selector.
 macro_rules! enter_with_selector {

@@ -9,7 +9,7 @@ mod frames;
 mod stubs;
 mod thread_variable;
 
-pub(crate) use entry::{call_entry, enter_with_selector};
+pub(crate) use entry::{enter_with_selector, entry_routines};
 pub(crate) use frames::{NativeFrame, ReturnSlot};
 pub(crate) use stubs::{
     detour, export_through_slot, export_variadic, jump_with_index, numbered_stub, push_caller,

@@ -4,16 +4,9 @@
 //! argument registers out as a [`Caller`](super::Caller). A stub for each route and call tells it
 //! which it is.
 
-/// Makes the routine, the exports of route 0, and `stub(route, call)`, the address of a function
-/// that makes that call along that route.
-///
-/// - `hooks` has a function for each call. It takes the caller, the call and the thread's state.
-/// - `low_on_stack` holds the one that is taken instead where the stack may be short of room.
-/// - `active` is the offset of a word in the thread's state. While that is the complement of a call's
-///   number, the same call goes straight on to its function in `targets`, by route and call.
-macro_rules! call_entry {
-    (hooks: $hooks:path, low_on_stack: $low_on_stack:path, active: $active:expr, targets: $targets:path,
-        routes: $routes:expr $(,)?) => {
+/// Makes `enter` and `enter_route`, for [`call_entry`](crate::arch::call_entry).
+macro_rules! entry_routines {
+    ($hooks:path, $low_on_stack:path, $active:expr, $targets:path) => {
         /// Expects the selector in `r11`.
         #[unsafe(naked)]
         unsafe extern "C" fn enter() {
@@ -77,11 +70,9 @@ macro_rules! call_entry {
                 options(att_syntax),
             )
         }
-
-        $crate::arch::entry_points!(enter_route, $routes);
     };
 }
-pub(crate) use call_entry;
+pub(crate) use entry_routines;
 
 /// The body of a naked function that goes on to `$target` with this selector.
 macro_rules! enter_with_selector {

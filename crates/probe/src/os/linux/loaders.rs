@@ -64,9 +64,8 @@ pub unsafe extern "C" fn intercept_dlsym<O: ProcessObserver>(caller: &mut Caller
     // read one by one, and each only if the one before it was not the end.
     // SAFETY: `name` is a C string.
     let is_opencl = unsafe {
-        *name as u8 == b'c'
-            && *name.add(1) as u8 == b'l'
-            && (*name.add(2) as u8).is_ascii_uppercase()
+        let letter = |index| *name.cast::<u8>().add(index);
+        letter(0) == b'c' && letter(1) == b'l' && letter(2).is_ascii_uppercase()
     };
     if library == RTLD_NEXT || !is_opencl {
         return real;

@@ -118,7 +118,7 @@ pub fn thread_name() -> String {
 
 pub fn decimal_mark() -> char {
     // SAFETY: the result is a C string, so it has a first byte.
-    unsafe { *libc::nl_langinfo(libc::RADIXCHAR) as u8 as char }
+    unsafe { *libc::nl_langinfo(libc::RADIXCHAR).cast::<u8>() as char }
 }
 
 pub fn room_under_ulimit() -> Option<u64> {
