@@ -28,7 +28,7 @@ static inline void check_cl(cl_int status, const char *call) {
 static inline size_t len_from(int argc, char **argv, size_t size) {
     char *end = NULL;
     errno = 0;
-    size_t bytes = argc == 2 && *argv[1] >= '0' && *argv[1] <= '9' ? strtoul(argv[1], &end, 10) : 0;
+    size_t bytes = argc == 2 && *argv[1] >= '0' && *argv[1] <= '9' ? strtoull(argv[1], &end, 10) : 0;
     if (!end || *end || errno) {
         fprintf(stderr, "usage: %s BYTES, such as 600000000\n", argv[0]);
         exit(2);

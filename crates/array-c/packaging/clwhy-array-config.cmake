@@ -8,10 +8,17 @@ if(NOT TARGET clwhy::array)
 
   add_library(clwhy::array SHARED IMPORTED)
   set_target_properties(clwhy::array PROPERTIES
-    IMPORTED_LOCATION "${_clwhy_lib}/libclwhy_array.so.0"
-    IMPORTED_SONAME libclwhy_array.so.0
     INTERFACE_INCLUDE_DIRECTORIES "${_clwhy_include}"
     INTERFACE_LINK_LIBRARIES OpenCL::OpenCL)
+  if(WIN32)
+    set_target_properties(clwhy::array PROPERTIES
+      IMPORTED_LOCATION "${_clwhy_lib}/@TO_PREFIX@/bin/clwhy_array.dll"
+      IMPORTED_IMPLIB "${_clwhy_lib}/clwhy_array.lib")
+  else()
+    set_target_properties(clwhy::array PROPERTIES
+      IMPORTED_LOCATION "${_clwhy_lib}/libclwhy_array.so.0"
+      IMPORTED_SONAME libclwhy_array.so.0)
+  endif()
 
   add_library(clwhy::array_static STATIC IMPORTED)
   set_target_properties(clwhy::array_static PROPERTIES
