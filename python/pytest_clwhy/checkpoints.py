@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Generator
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT, Popen
@@ -21,15 +23,20 @@ class ClwhyWarning(UserWarning):
 
 class Checkpoints:
     def __init__(self, channel: Path) -> None:
-        self._channel = channel
+        # Nothing else of the run's, which would have the checkpoint itself checked.
+        self._environment = {CHANNEL_VARIABLE: str(channel)}
+        # A run keeps a link to its own executable beside its socket.
+        self._clwhy = str(channel.with_name("clwhy"))
+        if sys.platform == "win32":
+            # Links need rights there, and parts of Windows fail without this variable.
+            self._clwhy = channel.with_name("clwhy.path").read_text(encoding="utf-8")
+            self._environment["SYSTEMROOT"] = os.environ.get("SYSTEMROOT", "")
 
     def _ask(self, options: list[str]) -> tuple[bool, str]:
         """Whether all is well enough, and the findings as text."""
-        # A run keeps a link to its own executable beside its socket.
-        command = [str(self._channel.with_name("clwhy")), "checkpoint"]
         with Popen(
-            command + options,
-            env={CHANNEL_VARIABLE: str(self._channel)},
+            [self._clwhy, "checkpoint", *options],
+            env=self._environment,
             stdin=DEVNULL,
             stdout=PIPE,
             stderr=STDOUT,
