@@ -20,7 +20,8 @@ fn run(bytes: usize) -> support::Result {
     for (device, is_gpu) in support::devices()? {
         let (context, queue) = support::open(&device)?;
         let kernel = Kernel::create(&support::build(&context, SOURCE, "")?, "smooth")?;
-        devices.push((queue, kernel, if is_gpu { 8.0 } else { 1.0 }));
+        // Intel's CPU driver forgets a context that was released, though its queue is alive.
+        devices.push((queue, kernel, if is_gpu { 8.0 } else { 1.0 }, context));
     }
 
     let len = bytes.div_ceil(size_of::<u32>());
@@ -31,7 +32,7 @@ fn run(bytes: usize) -> support::Result {
     output.resize(len, 0u32);
 
     let mut stream = Stream::new().halo(1);
-    for (queue, kernel, weight) in &devices {
+    for (queue, kernel, weight, _) in &devices {
         stream = stream.device(queue, kernel, *weight);
     }
     // SAFETY: the kernel stays below `n`.

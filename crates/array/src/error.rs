@@ -36,6 +36,8 @@ pub enum Mistake {
     ElementSize { size: usize },
     #[error("elements of {found} bytes were given where they have {expected}")]
     ElementMismatch { expected: usize, found: usize },
+    #[error("the queue's context was released, and this driver has forgotten it: keep the context")]
+    ContextReleased,
     #[error("{0} is 0")]
     Zero(&'static str),
     #[error("argument {arg} has {found} elements, but those before it have {expected}")]

@@ -1,9 +1,9 @@
 use super::{Handle, refused};
-use crate::error::{Error, Refusal, Result};
+use crate::error::{Error, Mistake, Refusal, Result};
 use opencl3::command_queue::{self as api, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueue};
 use opencl3::context::context;
 use opencl3::device::{CL_DEVICE_TYPE_CPU, Device};
-use opencl3::error_codes::{CL_OUT_OF_RESOURCES, ClError};
+use opencl3::error_codes::{CL_INVALID_CONTEXT, CL_OUT_OF_RESOURCES, ClError};
 use opencl3::types::{cl_command_queue, cl_context, cl_device_id};
 use std::sync::Arc;
 
@@ -55,7 +55,10 @@ impl Queue {
         let properties = queue.properties().map_err(asked)?;
         let device = Facts::of(device).map_err(|error| refused("clGetDeviceInfo")(error.0))?;
         // SAFETY: the queue is alive, and keeps its context so.
-        unsafe { context::retain_context(context) }.map_err(refused("clRetainContext"))?;
+        unsafe { context::retain_context(context) }.map_err(|status| match status {
+            CL_INVALID_CONTEXT => Mistake::ContextReleased.into(),
+            _ => refused("clRetainContext")(status),
+        })?;
         let context = Arc::new(Handle::new(context, context::release_context));
         // SAFETY: the queue is alive.
         unsafe { api::retain_command_queue(queue.get()) }
