@@ -77,8 +77,10 @@ fn pieces(file: &File) -> Vec<(Range<u64>, u64)> {
 /// The entry that this one continues. MSVC gives a function several if it saves registers late.
 fn continued<'a>(file: &File<'a>, entry: &[u8]) -> Option<&'a [u8]> {
     const IS_CHAINED: u8 = 4 << 3;
-    let sections = file.section_table();
-    let description = sections.pe_data_at(file.data(), word(entry, 8)?)?;
+    let (sections, address) = (file.section_table(), word(entry, 8)?);
+    // The whole section, which is read once. Each other range would be read and kept anew.
+    let (section, start) = sections.pe_data_containing(file.data(), address)?;
+    let description = section.get((address - start) as usize..)?;
     let ([flags, _, codes, _], rest) = description.split_first_chunk()?;
     let after_codes = rest.get(usize::from(*codes).next_multiple_of(2) * 2..)?;
     (after_codes.get(..ENTRY_BYTES)).filter(|_| flags & IS_CHAINED != 0)

@@ -4,10 +4,10 @@ use super::Contents;
 use crate::symbols::table::Named;
 use pdb_addr2line::TypeFormatter;
 use pdb_addr2line::pdb::{
-    self, FallibleIterator, PDB, RawString, SymbolData, SymbolIter, TypeData, TypeFinder,
-    TypeIndex, TypeInformation,
+    self, FallibleIterator, PDB, RawString, SourceLanguage, SymbolData, SymbolIter, TypeData,
+    TypeFinder, TypeIndex, TypeInformation,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The types of a damaged file may lead in a circle.
 const DEEPEST: u32 = 32;
@@ -29,12 +29,31 @@ pub fn all(mut pdb: PDB<'static, Contents>, formatter: &TypeFormatter) -> pdb::R
     };
     gather(pdb.global_symbols()?.iter());
     // A function's static variables are listed only with its object file.
-    for module in formatter.modules() {
+    let mut assembled = FxHashSet::default();
+    for (index, module) in formatter.modules().iter().enumerate() {
         if let Some(module) = pdb.module_info(module)? {
             gather(module.symbols()?);
+            assembled.extend(is_assembled(module.symbols()?).then_some(index));
         }
     }
+    // An assembler gives a table the type of its first element.
+    let linked = pdb.debug_information()?;
+    let mut parts = linked.section_contributions()?;
+    let mut tables = Vec::new();
+    while let Some(part) = parts.next()? {
+        let start = (part.offset.to_rva(&addresses)).filter(|_| assembled.contains(&part.module));
+        tables.extend(start.map(|it| u64::from(it.0)..u64::from(it.0) + u64::from(part.size)));
+    }
+    variables.retain(|(span, _)| !tables.iter().any(|it| it.contains(&span.start)));
     Ok(variables)
+}
+
+fn is_assembled(mut symbols: SymbolIter) -> bool {
+    let language = symbols.find_map(|symbol| match symbol.parse() {
+        Ok(SymbolData::CompileFlags(flags)) => Ok(Some(flags.language)),
+        _ => Ok(None),
+    });
+    matches!(language, Ok(None | Some(SourceLanguage::Masm)))
 }
 
 struct Types<'a, 'f, 's> {

@@ -1,6 +1,4 @@
 use super::*;
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 const BUILD: &str = "gcc -g -O2 app.c $LINK -o app";
 const SPLIT: &str = "objcopy --only-keep-debug app app.debug; strip app";
@@ -147,23 +145,6 @@ fn a_module_that_is_gone_or_is_no_program_still_gives_its_address() {
 fn a_damaged_module_still_gives_a_frame() {
     let project = project();
     let addresses = project.addresses(BUILD);
-    let whole = fs::read(&addresses[0].0).unwrap();
     // The headers are at the start; the debug information and the tables are at the end.
-    let place = prop_oneof![0..1024usize, whole.len() - 6000..whole.len()];
-    let damage = prop::collection::vec((place, any::<u8>()), 1..40);
-    let config = Config {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    };
-    let outcome = TestRunner::new(config).run(&damage, |damage| {
-        let mut bytes = whole.clone();
-        for (at, byte) in damage {
-            bytes[at] = byte;
-        }
-        fs::write(&addresses[0].0, bytes).unwrap();
-        prop_assert!(!locate(&addresses, Vec::new()).stack.is_empty());
-        Ok(())
-    });
-    outcome.unwrap();
+    survives_damage(&addresses, |length| length - 6000..length);
 }

@@ -8,7 +8,10 @@ mod wrappers;
 
 use super::{CodeAddress, Located, Symbolizer};
 use clwhy_report::Frame;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::fs;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::process::Command;
 use tempfile::TempDir;
@@ -101,4 +104,28 @@ fn brief(frames: &[Frame]) -> Vec<String> {
         }
     };
     frames.iter().map(describe).collect()
+}
+
+/// Changes bytes of the first module, in its headers and in `tables`, which is given its length.
+fn survives_damage(addresses: &[CodeAddress], tables: fn(usize) -> Range<usize>) {
+    let whole = fs::read(&addresses[0].0).unwrap();
+    let place = prop_oneof![0..1024usize, tables(whole.len())];
+    let damage = prop::collection::vec((place, any::<u8>()), 1..40);
+    let config = Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let outcome = TestRunner::new(config).run(&damage, |damage| {
+        let mut bytes = whole.clone();
+        for (at, byte) in damage {
+            bytes[at] = byte;
+        }
+        fs::write(&addresses[0].0, bytes).unwrap();
+        let mut symbolizer = Symbolizer::default();
+        prop_assert!(!symbolizer.merge(addresses, Vec::new()).stack.is_empty());
+        symbolizer.variable(addresses[0].0.as_ref(), 0);
+        Ok(())
+    });
+    outcome.unwrap();
 }

@@ -313,3 +313,10 @@ fn a_source_s_path_keeps_the_form_of_the_system_that_compiled_it() {
         assert_eq!(tidy(file), tidied);
     }
 }
+
+#[test]
+fn a_damaged_module_still_gives_a_frame() {
+    let project = project(HELPERS);
+    project.shell(&build(&format!("{MINGW} -g -O2")));
+    survives_damage(&stack(&project), |length| 0..length);
+}
