@@ -1,5 +1,6 @@
 //! The environment variables under examination.
 
+use crate::system::System;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -29,22 +30,33 @@ const RELEVANT: &[&str] = &[
 ];
 
 #[derive(Clone, Debug, Default)]
-pub struct Environment(pub BTreeMap<OsString, OsString>);
+pub struct Environment {
+    pub system: System,
+    pub variables: BTreeMap<OsString, OsString>,
+}
 
 impl Environment {
-    pub fn current() -> Self {
-        Self(std::env::vars_os().collect())
+    pub fn new(system: System, pairs: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        // On Windows, `Path` is `PATH`.
+        let spelt = |(name, value): (OsString, _)| match system {
+            System::Linux => (name, value),
+            System::Windows => (name.to_ascii_uppercase(), value),
+        };
+        let variables = pairs.into_iter().map(spelt).collect();
+        Self { system, variables }
     }
 
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        self.0.get(OsStr::new(name)).map(OsString::as_os_str)
+        self.variables
+            .get(OsStr::new(name))
+            .map(OsString::as_os_str)
     }
 
     pub fn filled(&self, name: &str) -> Option<&OsStr> {
         self.get(name).filter(|value| !value.is_empty())
     }
 
-    /// The items of a list with colons, without the empty ones.
+    /// The items of a list of paths, without the empty ones.
     pub fn list(&self, name: &str) -> Vec<PathBuf> {
         let items = std::env::split_paths(self.get(name).unwrap_or_default());
         items.filter(|item| !item.as_os_str().is_empty()).collect()
@@ -64,7 +76,7 @@ impl Environment {
     }
 
     pub fn names_starting<'a>(&'a self, starts: &'a [&str]) -> impl Iterator<Item = &'a str> {
-        let names = self.0.keys().filter_map(|name| name.to_str());
+        let names = self.variables.keys().filter_map(|name| name.to_str());
         names.filter(|name| starts.iter().any(|start| name.starts_with(start)))
     }
 

@@ -18,6 +18,8 @@ pub struct FamilyFacts {
     pub title: &'static str,
     /// What its vendor file names.
     pub library: &'static str,
+    /// Its names on Windows, that of today's 64-bit driver first.
+    pub dlls: &'static [&'static str],
     pub vendor_file: &'static str,
     /// Where it is installed, if not where the dynamic linker looks. A relative one lies within
     /// a folder of the linker's.
@@ -42,8 +44,10 @@ impl DriverFamily {
     pub fn of(library: &Path) -> Option<Self> {
         let name = library.file_name()?.to_str()?;
         Self::ALL.into_iter().find(|family| {
-            let stem = family.facts().library.split(".so").next();
+            let FamilyFacts { library, dlls, .. } = family.facts();
+            let stem = library.split(".so").next();
             stem.is_some_and(|stem| name.starts_with(stem))
+                || dlls.iter().any(|it| it.eq_ignore_ascii_case(name))
         })
     }
 
@@ -60,6 +64,19 @@ impl DriverFamily {
         FamilyFacts {
             title,
             library,
+            dlls: match self {
+                Self::Nvidia => &["nvopencl64.dll", "nvopencl32.dll", "nvopencl.dll"],
+                Self::Rocm => &["amdocl64.dll", "amdocl32.dll", "amdocl.dll"],
+                Self::IntelGpu => &[
+                    "igdrcl64.dll",
+                    "igdrcl32.dll",
+                    "IntelOpenCL64.dll",
+                    "IntelOpenCL32.dll",
+                ],
+                Self::IntelCpu => &["intelocl64.dll", "intelocl32.dll"],
+                Self::Pocl => &["pocl.dll"],
+                Self::Rusticl | Self::Clover => &[],
+            },
             vendor_file,
             folders: match self {
                 Self::Nvidia => &["/usr/local/nvidia/lib64", "/run/opengl-driver/lib"],

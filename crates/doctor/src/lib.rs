@@ -11,6 +11,7 @@ mod libraries;
 mod loader;
 pub mod render;
 mod rules;
+mod system;
 mod trial;
 mod vendors;
 
@@ -21,6 +22,7 @@ pub use trial::DriverTrial;
 use clwhy_device::driver::Conditions;
 use clwhy_report::Finding;
 use clwhy_sys::circumstances::Circumstances;
+use clwhy_sys::machine::{Machine, registry};
 use itertools::Itertools;
 use std::ffi::OsString;
 
@@ -33,9 +35,16 @@ pub fn diagnose(circumstances: &Circumstances) -> Vec<Finding> {
 
 /// The drivers that a loader would open in this process's environment, each once.
 pub fn registered_libraries() -> Vec<OsString> {
-    let environment = environment::Environment::current();
-    let registered = vendors::Vendors::read(&loader::LoaderFile::assumed(), &environment);
+    let machine = Machine {
+        registry: registry(),
+        ..Machine::default()
+    };
+    let system = system::System::of(&machine);
+    let environment = environment::Environment::new(system, std::env::vars_os());
+    let loader = loader::LoaderFile::assumed(system);
+    let registered = vendors::Vendors::read(&loader, &environment, &machine);
     let named = registered.registrations.into_iter().map(|it| it.library);
-    let libraries = named.chain(environment.list("OCL_ICD_FILENAMES"));
+    let listed = environment.list("OCL_ICD_FILENAMES").into_iter();
+    let libraries = named.chain(listed.filter(|_| !machine.is_elevated()));
     libraries.sorted().dedup().map(Into::into).collect()
 }

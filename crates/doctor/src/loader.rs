@@ -3,6 +3,8 @@
 
 use super::libraries;
 use crate::environment::Environment;
+use crate::system::System;
+use clwhy_sys::machine::Registry;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -38,28 +40,39 @@ pub struct LoaderFile {
     pub opencl: Option<&'static str>,
     /// It builds the dispatch table for a driver of `cl_khr_icd` 2.0.
     pub manages_dispatch: bool,
+    /// On Windows, where it looks besides the registry's key of vendors.
+    pub reads_adapters: bool,
+    pub reads_compatibility_pack: bool,
+    pub reads_layers_key: bool,
     gives_layers_properties: bool,
     variables: Vec<String>,
 }
 
 impl LoaderFile {
     /// What is assumed where there is no loader, so that the drivers can still be tried.
-    pub fn assumed() -> Self {
-        let strings = [USUAL_FOLDER, "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"];
+    pub fn assumed(system: System) -> Self {
+        let strings = match system {
+            System::Linux => [USUAL_FOLDER, "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"],
+            System::Windows => [Registry::VENDORS, "OCL_ICD_FILENAMES", "OpenCLDriverName"],
+        };
         Self {
             manages_dispatch: true,
+            reads_compatibility_pack: true,
             ..Self::from_strings(Path::new(""), &strings)
         }
     }
 
-    pub fn read(path: &Path) -> Self {
+    pub fn read(system: System, path: &Path) -> Self {
         let bytes = libraries::start_of(path, LARGEST).unwrap_or_default();
         let pieces = bytes.split(|byte| byte.is_ascii_control());
         // The first string may follow machine code with no zero between.
         let strings =
             Vec::from_iter(pieces.filter_map(|it| Some(it.utf8_chunks().last()?.valid())));
+        // Windows does not look beside a loader for what that opens.
+        let linkage = libraries::inspect(system, path).ok();
+        let linkage = linkage.filter(|_| system == System::Linux);
         Self {
-            run_path: libraries::inspect(path).unwrap_or_default().run_path,
+            run_path: linkage.unwrap_or_default().run_path,
             ..Self::from_strings(path, &strings)
         }
     }
@@ -68,6 +81,9 @@ impl LoaderFile {
         let has = |wanted: &str| strings.contains(&wanted);
         let mut trimmed = strings.iter().map(|text| text.trim_end_matches('/'));
         let folder = trimmed.find(|text| text.starts_with('/') && text.ends_with("/vendors"));
+        let has_end = |end: &str| strings.iter().any(|text| text.ends_with(end));
+        let key = has_end(r"\Khronos\OpenCL\Vendors").then_some(Registry::VENDORS);
+        let folder = key.or(folder);
         let kind = match folder {
             _ if has("OPENCL_VENDOR_PATH") => LoaderKind::OclIcd,
             None if !has("OCL_ICD_VENDORS") => LoaderKind::Driver,
@@ -98,6 +114,10 @@ impl LoaderFile {
             run_path: Vec::new(),
             opencl: newest_calls.iter().find(|it| has(it.0)).map(|it| it.1),
             manages_dispatch: has("clIcdSetPlatformDispatchDataKHR"),
+            reads_adapters: has_end("OpenCLDriverName"),
+            reads_compatibility_pack: has_end("GetPackagesByPackageFamily")
+                || has_end("GetPackagePathByFullName"),
+            reads_layers_key: has_end(r"\Khronos\OpenCL\Layers"),
             gives_layers_properties: has(INIT_LAYER_WITH_PROPERTIES),
             variables: Vec::from_iter(strings.iter().filter(is_variable).map(|it| it.to_string())),
         }
@@ -153,7 +173,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         let bytes = b"\x08\xc3/opt/OpenCL/vendors/\0OCL_ICD_VENDORS\0%s%s\0";
         std::fs::write(&file, bytes).unwrap();
-        let loader = LoaderFile::read(file.path());
+        let loader = LoaderFile::read(System::Linux, file.path());
         assert_eq!(loader.folder, Path::new("/opt/OpenCL/vendors"));
         assert!(loader.kind == LoaderKind::Khronos && loader.needs_slash);
     }

@@ -14,7 +14,7 @@ pub struct Args {
     /// Write a report for a forum or a vendor's support, with no user or host name
     #[arg(long)]
     markdown: bool,
-    /// Examine this loader, such as one that a program brings along, not libOpenCL.so.1
+    /// Examine this loader, such as one that a program brings along, not the system's
     #[arg(long, value_name = "FILE")]
     loader: Option<PathBuf>,
     /// How long a driver may take over one step before it counts as hung

@@ -4,8 +4,10 @@
 
 use super::{Driver, Examination};
 use crate::libraries::real;
+use crate::system::System;
 use crate::trial::{Route, TrialRun};
 use clwhy_device::driver::each;
+use clwhy_sys::paths::file_name;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -28,7 +30,11 @@ pub fn find(
         return Ok(Vec::new());
     }
     let with_namesake = |own: &Path| {
-        let namesake = loaded.iter().find(|it| it.file_name() == own.file_name())?;
+        let name = |path: &Path| match examination.system() {
+            System::Linux => file_name(path),
+            System::Windows => file_name(path).to_lowercase(),
+        };
+        let namesake = loaded.iter().find(|it| name(it) == name(own))?;
         (real(namesake) != real(own)).then(|| (namesake, real_folder(own)))
     };
     let own = alone.dependencies.iter().map(Path::new);

@@ -4,8 +4,9 @@ use super::{Driver, Examination};
 use crate::family::DriverFamily;
 use crate::libraries::{self, has_slash};
 use crate::loader::{LoaderFile, LoaderKind};
+use crate::system::System;
 use crate::trial::Route;
-use crate::vendors::{self, NamedBy, Registration, Vendors};
+use crate::vendors::{self, NamedBy, Registration, SkipReason, Vendors};
 use clwhy_sys::library::LOADER_NAME;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,22 +16,29 @@ impl Examination {
         let name = chosen.unwrap_or(Path::new(LOADER_NAME));
         let mut opening = self.located(Registration::new(NamedBy::Loader, name.into()));
         opening.set_run(self.try_out(Route::Open(name.into()), Vec::new())?);
+        let system = self.system();
+        let read = |path: &Path| LoaderFile::read(system, path);
         if opening.run.has("clGetPlatformIDs") {
-            self.loader = opening.file.as_deref().map(LoaderFile::read);
+            self.loader = opening.file.as_deref().map(read);
         }
         let found = opening.file.as_deref().map(libraries::real);
         let others = self.search_path.all(LOADER_NAME).into_iter();
         self.hidden_loaders = others
-            .filter(|path| Some(libraries::real(path)) != found && libraries::inspect(path).is_ok())
-            .map(|path| LoaderFile::read(&path))
+            .filter(|path| {
+                Some(libraries::real(path)) != found && libraries::inspect(system, path).is_ok()
+            })
+            .map(|path| read(&path))
             .collect();
         self.opening = opening;
         Ok(())
     }
 
     pub(super) fn find_drivers(&mut self) {
-        let loader = self.loader.clone().unwrap_or_else(LoaderFile::assumed);
-        self.vendors = Vendors::read(&loader, &self.environment);
+        let loader = self
+            .loader
+            .clone()
+            .unwrap_or_else(|| LoaderFile::assumed(self.system()));
+        self.vendors = Vendors::read(&loader, &self.environment, &self.machine);
         for registration in self.vendors.registrations.clone() {
             let mut driver = self.located(registration);
             let real = |it: &Driver| it.file.as_deref().map(libraries::real);
@@ -42,7 +50,7 @@ impl Examination {
         }
         let installed = DriverFamily::ALL.map(|family| self.unregistered(family));
         self.drivers.extend(installed.into_iter().flatten());
-        let layers = vendors::layers(&loader, &self.environment).into_iter();
+        let layers = vendors::layers(&loader, &self.environment, &self.machine).into_iter();
         self.layers = layers.map(|layer| self.located(layer)).collect();
     }
 
@@ -50,10 +58,15 @@ impl Examination {
     fn unregistered(&self, family: DriverFamily) -> Option<Driver> {
         let facts = family.facts();
         let vendors = &self.vendors;
+        let skipped = vendors
+            .skipped
+            .iter()
+            .filter(|it| it.reason != SkipReason::For32Bit);
         let mut named = (vendors.registrations.iter().chain(&vendors.overridden))
             .chain(&vendors.foreign)
             .chain(&vendors.unreached)
-            .chain(&vendors.passed_over);
+            .chain(&vendors.passed_over)
+            .chain(skipped.map(|it| &it.registration));
         let matters = match facts.maker {
             Some(maker) => self.machine.has_gpu_of(maker),
             None => named.clone().next().is_none() && self.loader_kind() != LoaderKind::Driver,
@@ -63,6 +76,9 @@ impl Examination {
         }
         let within = |folder: &&str| Path::new(folder).join(facts.library);
         let library = match self.search_path.locate(Path::new(facts.library)) {
+            _ if self.system() == System::Windows => {
+                self.search_path.locate(Path::new(facts.dlls.first()?))?
+            }
             Some(_) => facts.library.into(),
             None => (facts.folders.iter().map(within))
                 .find_map(|path| self.search_path.all(path).pop())?,

@@ -3,7 +3,7 @@
 use super::{Driver, Examination};
 use crate::libraries::Defect;
 use crate::trial::{DriverTrial, PlatformKey, Test, TrialRun};
-use crate::vendors::FileFlaw;
+use crate::vendors::{FileFlaw, NamedBy};
 use clwhy_device::driver::each;
 use itertools::Itertools;
 use std::io;
@@ -193,7 +193,14 @@ fn layers(examination: &Examination, expected: &Expectation) -> io::Result<Optio
         TrialRun::of(&trial, &conditions).map(|run| expected.broken_by(&run).is_some())
     };
     if fails_with(None)? {
-        return Ok(None);
+        // No trial can do without the registry's layers, so they remain the suspects.
+        let is_suspect = |index: &usize| {
+            let layer = &examination.layers[*index];
+            matches!(layer.registration.named_by, NamedBy::Key(_))
+                && layer.run.has("clGetLayerInfo")
+        };
+        let suspects = Vec::from_iter(all.into_iter().filter(is_suspect));
+        return Ok(Some(suspects).filter(|it| !it.is_empty()));
     }
     if all.len() == 1 {
         return Ok(Some(all));

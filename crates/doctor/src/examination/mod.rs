@@ -21,6 +21,7 @@ use crate::family::DriverFamily;
 use crate::generation::{self, Support};
 use crate::libraries::{self, SearchPath};
 use crate::loader::{LoaderFile, LoaderKind};
+use crate::system::System;
 use crate::trial::{ComputeMode, DriverTrial, PlatformKey, Route, SeenDevice, TrialRun};
 use crate::vendors::{NamedBy, Registration, Vendors};
 use clwhy_device::driver::{Conditions, Stop, each};
@@ -120,23 +121,23 @@ impl Driver {
 impl Examination {
     /// An error means that no child process could be started.
     pub fn make(circumstances: &Circumstances, time_limit: Duration) -> io::Result<Self> {
-        let environment = match &circumstances.environment[..] {
-            [] => Environment::current(),
-            pairs => Environment(pairs.iter().cloned().collect()),
-        };
         let mut machine = Machine::read(Path::new("/"));
+        let environment = match &circumstances.environment[..] {
+            [] => Environment::new(System::of(&machine), std::env::vars_os()),
+            pairs => Environment::new(System::of(&machine), pairs.iter().cloned()),
+        };
         if let Some(limit) = circumstances.address_space_limit {
             machine.limits.address_space = Some(limit).filter(|&limit| limit != u64::MAX);
         }
         let no_caches = NO_CACHES.map(|(name, value)| (name.into(), Some(value.into())));
         let conditions = Conditions {
             time_limit,
-            environment: Some(environment.0.clone().into_iter().collect()),
+            environment: Some(environment.variables.clone().into_iter().collect()),
             changes: no_caches.into(),
             address_space_limit: circumstances.address_space_limit,
         };
         let mut this = Self {
-            search_path: SearchPath::read(&environment),
+            search_path: SearchPath::read(&environment, machine.registry.as_ref()),
             machine,
             environment,
             conditions,
@@ -264,6 +265,10 @@ impl Examination {
 
     fn through_loader(&self) -> Option<Route> {
         Some(Route::Loader(self.loader.as_ref()?.path.clone().into()))
+    }
+
+    pub(crate) fn system(&self) -> System {
+        self.environment.system
     }
 
     pub(crate) fn loader_kind(&self) -> LoaderKind {

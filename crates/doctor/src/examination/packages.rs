@@ -1,7 +1,8 @@
-//! How to install each part of OpenCL on this distribution.
+//! How to install each part of OpenCL on this system.
 
 use super::Examination;
 use crate::family::DriverFamily;
+use crate::system::System;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Component {
@@ -101,6 +102,23 @@ impl Examination {
             Component::Linker => "a linker",
             Component::Driver(family) => family.facts().title,
         };
+        if self.system() == System::Windows {
+            return match part {
+                Component::Loader => {
+                    "install or update the graphics driver, which brings the loader".into()
+                }
+                Component::Driver(DriverFamily::IntelCpu) => {
+                    "install the Intel CPU Runtime for OpenCL Applications".into()
+                }
+                Component::Driver(family) if let Some(maker) = family.facts().maker => {
+                    format!(
+                        "install {}'s own graphics driver, which includes OpenCL",
+                        maker.name()
+                    )
+                }
+                _ => format!("install {title}"),
+            };
+        }
         let candidates = [self.uses_conda().then_some(Conda), self.distribution()];
         let command = |d: Distribution| Some(format!("{} {}", d.install(), d.package(part)?));
         let module = self.machine.nvidia_module.as_deref();

@@ -2,6 +2,7 @@
 
 use super::{Driver, Examination};
 use crate::family::DriverFamily;
+use crate::system::System;
 use crate::trial::{DriverTrial, Route, TrialRun};
 use clwhy_device::driver::{Stop, each};
 use std::io;
@@ -49,7 +50,8 @@ fn candidates(examination: &Examination, driver: &Driver) -> Vec<Workaround> {
     workarounds.extend(is_pocl.then_some(Workaround::FreshCache));
     let set = examination.environment.names_starting(&starts);
     workarounds.extend(set.map(|name| Workaround::Unset(name.into())));
-    workarounds.extend((is_pocl && !is_only_empty).then_some(Workaround::UsualPath));
+    let runs_linker = is_pocl && examination.system() == System::Linux;
+    workarounds.extend((runs_linker && !is_only_empty).then_some(Workaround::UsualPath));
     workarounds
 }
 

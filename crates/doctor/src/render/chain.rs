@@ -1,13 +1,14 @@
 //! The chain as it was found, in a few lines.
 
 use crate::examination::{Driver, Examination};
+use crate::system::System;
 use crate::trial::{SeenDevice, Test};
 use crate::vendors::NamedBy;
 use anstyle::{AnsiColor, Style};
 use clwhy_model::counted;
 use clwhy_report::{Report, Severity, plain};
 use clwhy_sys::library::LOADER_NAME;
-use clwhy_sys::paths::file_name;
+use itertools::Itertools;
 
 const BOLD: Style = Style::new().bold();
 const GOOD: Style = AnsiColor::Green.on_default();
@@ -21,7 +22,17 @@ pub fn chain(examination: &Examination) -> String {
         let (fact, colon) = (plain(&fact), if state.is_empty() { "" } else { ": " });
         text += &format!("{BOLD}{label:<8}{BOLD:#} {fact}{colon}{style}{state}{style:#}\n");
     };
-    for gpu in &examination.machine.gpus {
+    let machine = &examination.machine;
+    for adapter in machine.adapters().iter().filter(|it| !it.name.is_empty()) {
+        let gpu = adapter.gpu.iter().map(ToString::to_string);
+        let version = Some(&adapter.driver_version).filter(|it| !it.is_empty());
+        let details = gpu
+            .chain(version.map(|it| format!("driver {it}")))
+            .join(", ");
+        let fact = format!("{} ({details})", adapter.name);
+        row("gpu", fact.trim_end_matches(" ()").into(), NEUTRAL);
+    }
+    for gpu in machine.gpus.iter().filter(|_| machine.registry.is_none()) {
         let module = gpu.module.as_deref().unwrap_or("none");
         row("gpu", format!("{gpu} (kernel module: {module})"), NEUTRAL);
     }
@@ -42,7 +53,7 @@ pub fn chain(examination: &Examination) -> String {
         None => row("vendors", vendors, NEUTRAL),
     }
     for driver in &examination.drivers {
-        row("driver", name(driver), state(driver));
+        row("driver", name(examination.system(), driver), state(driver));
         for device in driver.run.devices() {
             let (style, state) = device_state(device, &driver.run.step);
             row("  device", device.name.clone(), (style, &plain(&state)));
@@ -68,14 +79,16 @@ pub fn verdict(examination: &Examination, report: &Report) -> String {
     format!("{BOLD}clwhy: {}{BOLD:#}\n", parts.join("; "))
 }
 
-fn name(driver: &Driver) -> String {
+fn name(system: System, driver: &Driver) -> String {
     let registration = &driver.registration;
     let library = driver.file.as_deref().unwrap_or(registration.meant());
-    let namer = match &registration.named_by {
-        NamedBy::File(file) => file_name(file),
-        NamedBy::Variable(variable) => (*variable).into(),
-        NamedBy::Loader => return format!("within {}", library.display()),
-        NamedBy::Nothing => "no vendor file".into(),
+    let namer = match (registration.short_namer(), system) {
+        (Some(namer), _) => namer,
+        _ if registration.named_by == NamedBy::Loader => {
+            return format!("within {}", library.display());
+        }
+        (None, System::Linux) => "no vendor file".into(),
+        (None, System::Windows) => "not registered".into(),
     };
     match registration.flaw {
         Some(_) => namer,

@@ -51,10 +51,18 @@ fn system(examination: &Examination) -> String {
         row("Processor", &processor),
         row("Memory", &machine.memory.map(bytes).unwrap_or_default()),
         row("Container", if machine.in_container { "yes" } else { "no" }),
-        row("Address space", &size(limits.address_space)),
-        row("Cgroup memory", &size(limits.cgroup_memory)),
-        row("NVIDIA module", module),
     ];
+    rows.extend(match &machine.registry {
+        Some(registry) => vec![row(
+            "As administrator",
+            if registry.is_elevated { "yes" } else { "no" },
+        )],
+        None => vec![
+            row("Address space", &size(limits.address_space)),
+            row("Cgroup memory", &size(limits.cgroup_memory)),
+            row("NVIDIA module", module),
+        ],
+    });
     for node in &machine.nodes {
         let error = node.refusal.map(std::io::Error::from_raw_os_error);
         let access = error.map_or("opens".into(), |it| it.to_string());

@@ -5,8 +5,10 @@ use crate::examination::{Component, Driver, Examination};
 use crate::family::DriverFamily;
 use crate::generation::{self, Support, mesa_driver};
 use crate::loader::{LoaderFile, USUAL_FOLDER};
+use crate::system::System;
 use crate::vendors::NamedBy;
 use clwhy_sys::machine::{Gpu, Maker};
+use clwhy_sys::paths::file_name;
 use std::path::Path;
 
 /// How to stop loading it, to follow "or".
@@ -18,8 +20,30 @@ pub fn disable(driver: &Driver) -> String {
             format!("stop loading it (`{sudo}mv {file} {file}.disabled`)")
         }
         NamedBy::Variable(variable) => format!("take it out of {variable}"),
+        NamedBy::Key(key) => format!(
+            "stop loading it ({})",
+            delete_entry(key, &driver.registration.library)
+        ),
+        NamedBy::Adapter(_) => "roll the graphics driver back in Device Manager".into(),
+        NamedBy::CompatibilityPack => "uninstall the Compatibility Pack".into(),
         NamedBy::Loader | NamedBy::Nothing => "remove it".into(),
     }
+}
+
+/// The command that has a key of the registry name this library. Both of Windows's shells take it.
+pub fn write_entry(key: &str, library: &Path) -> String {
+    format!(
+        "as administrator, `reg add {key} /v \"{}\" /t REG_DWORD /d 0 /f`",
+        library.display()
+    )
+}
+
+pub fn delete_entry(key: &str, name: &Path) -> String {
+    let value = match name.as_os_str().is_empty() {
+        true => "/ve".into(),
+        false => format!("/v \"{}\"", name.display()),
+    };
+    format!("as administrator, `reg delete {key} {value} /f`")
 }
 
 /// `mode` is as `chmod` takes it.
@@ -40,7 +64,10 @@ pub fn reinstall(examination: &Examination, library: &Driver) -> String {
 }
 
 pub fn run_on_cpu(examination: &Examination) -> String {
-    let install = examination.install(Component::Driver(DriverFamily::Pocl));
+    let install = examination.install(Component::Driver(match examination.system() {
+        System::Linux => DriverFamily::Pocl,
+        System::Windows => DriverFamily::IntelCpu,
+    }));
     format!("to run on the CPU, {install}")
 }
 
@@ -53,14 +80,36 @@ pub fn replace_loader(examination: &Examination) -> String {
         (Some(folder), Some(next)) => {
             format!("take {folder} out of LD_LIBRARY_PATH: it hides {next}")
         }
-        (None, Some(next)) => prefer(next),
+        (None, Some(next)) => prefer(examination, next),
         (_, None) => examination.install(Component::Loader),
     }
 }
 
-pub fn prefer(loader: &LoaderFile) -> String {
+pub fn prefer(examination: &Examination, loader: &LoaderFile) -> String {
+    if examination.system() == System::Windows {
+        return prefer_dll(examination, loader);
+    }
     let (title, path) = (loader.title(), quoted(&loader.path));
     format!("run the program on the other loader, {title}, with `LD_PRELOAD={path}`")
+}
+
+/// Windows looks beside the program, then in its own folders, then along `PATH`.
+fn prefer_dll(examination: &Examination, loader: &LoaderFile) -> String {
+    let used = examination.opening.file.clone().unwrap_or_default();
+    let (path, other) = (used.display(), loader.path.display());
+    if examination.search_path.is_systems(&used) {
+        let install = examination.install(Component::Loader);
+        format!("{install}, or copy {other} beside the program")
+    } else if has_own_name(&used) {
+        "the program asks for this loader by a name of its own, so update the program".into()
+    } else {
+        format!("rename or delete {path}, so that the program gets {other}")
+    }
+}
+
+/// As a wheel gives to the DLLs that it brings along: `opencl-3f1c.dll`.
+pub fn has_own_name(loader: &Path) -> bool {
+    !file_name(loader).eq_ignore_ascii_case("OpenCL.dll")
 }
 
 pub fn use_usual_folder(examination: &Examination) -> String {
@@ -87,6 +136,7 @@ pub fn driver_for(examination: &Examination, gpu: &Gpu) -> String {
     let rusticl = |name| format!("{mesa} and `export RUSTICL_ENABLE={name}`");
     match generation::support(gpu) {
         Support::Unserved => format!("no driver serves a GPU so old; {}", run_on_cpu(examination)),
+        _ if examination.system() == System::Windows => own,
         Support::TeraScale => {
             "use Clover from Mesa 25.1 or earlier, which serves Radeons before GCN, or run on the CPU"
                 .into()
@@ -117,7 +167,11 @@ pub fn driver_for(examination: &Examination, gpu: &Gpu) -> String {
 pub fn find_hardware(examination: &Examination, driver: &Driver) -> String {
     let (machine, disable) = (&examination.machine, disable(driver));
     match driver.maker() {
-        Some(it) if machine.in_container && !driver.has_hardware(machine) => {
+        Some(it)
+            if machine.in_container
+                && machine.registry.is_none()
+                && !driver.has_hardware(machine) =>
+        {
             pass_into_container(it)
         }
         _ if driver.family() == Some(DriverFamily::Clover) => run_on_cpu(examination),

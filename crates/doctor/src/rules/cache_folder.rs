@@ -29,8 +29,10 @@ impl Rule for CacheFolder<'_> {
         let (path, obstacle) = (folder.display(), why_unfit_for_libraries(&folder));
         let message =
             format!("its cache folder {path}{from} {obstacle}, and with another folder it works");
-        Diagnosis::new(message)
-            .help("give it a writable folder (`export POCL_CACHE_DIR=$(mktemp -d)`)")
+        Diagnosis::new(message).help(match self.0.system {
+            System::Linux => "give it a writable folder (`export POCL_CACHE_DIR=$(mktemp -d)`)",
+            System::Windows => "set the variable POCL_CACHE_DIR to a writable folder",
+        })
     }
 }
 
@@ -39,6 +41,9 @@ fn chosen_folder(environment: &Environment) -> Option<(PathBuf, &'static str)> {
     let within = |name, path| Some((Path::new(environment.filled(name)?).join(path), name));
     let own = environment.get("POCL_CACHE_DIR");
     own.map(|folder| (folder.into(), "POCL_CACHE_DIR"))
+        .or_else(|| {
+            within("LOCALAPPDATA", "pocl").filter(|_| environment.system == System::Windows)
+        })
         .or_else(|| within("XDG_CACHE_HOME", "pocl"))
         .or_else(|| within("HOME", ".cache/pocl"))
 }

@@ -7,6 +7,7 @@ use super::*;
 use crate::examination::{Culprit, Driver, Examination, Interference, Workaround};
 use crate::family::DriverFamily;
 use crate::generation::mesa_driver;
+use crate::system::System;
 use clwhy_model::FaultClass;
 use clwhy_report::Finding;
 use clwhy_sys::machine::{Gpu, Maker};
@@ -23,6 +24,9 @@ pub fn judge(examination: &Examination) -> Vec<Finding> {
     let before = found.0.len();
     found.add(driver_unregistered::check(examination));
     found.add(vendors_not_reached::check(examination));
+    found.add(loader_too_old::check_adapters(examination));
+    found.add(registry_entry::check(examination));
+    found.add(display_adapter::check_without_driver(examination));
     if found.0.len() == before {
         found.add(no_vendor_files::check(examination));
     }
@@ -33,7 +37,7 @@ pub fn judge(examination: &Examination) -> Vec<Finding> {
             driver_duplicate::check(examination, driver),
         ));
         found.add(alone(examination, driver).0);
-        found.add(library_clash::check(driver));
+        found.add(library_clash::check(examination.system(), driver));
     }
     for layer in &examination.layers {
         found.add(layer_broken::check(examination, layer));
@@ -83,13 +87,16 @@ fn alone(examination: &Examination, driver: &Driver) -> Problems {
         found.add(device_fails::check_available(driver, device));
     }
     if found.0.is_empty() && driver.is_registered() {
-        found.add(stop(driver));
+        found.add(stop(examination.system(), driver));
     }
     found
 }
 
-fn stop(driver: &Driver) -> Option<Problem> {
-    first!(driver_hang::check(driver), driver_crash::check(driver))
+fn stop(system: System, driver: &Driver) -> Option<Problem> {
+    first!(
+        driver_hang::check(system, driver),
+        driver_crash::check(driver)
+    )
 }
 
 fn symptoms(examination: &Examination, driver: &Driver) -> Problems {
@@ -105,7 +112,7 @@ fn symptoms(examination: &Examination, driver: &Driver) -> Problems {
         found.add(device_wrong_result::check(devices));
     }
     if run.stop.is_some() {
-        found.add(stop(driver));
+        found.add(stop(examination.system(), driver));
         return found;
     }
     found.add(first!(
@@ -133,7 +140,12 @@ fn cause(examination: &Examination, driver: &Driver) -> Option<Problem> {
         rusticl_not_enabled::check(environment, &machine.gpus, &driver.run),
         device_fails::check_linker(examination, driver),
         gpu_obstacle(examination, driver),
-        device_busy::check(&examination.compute_modes, &driver.run),
+        library_dependency::check_delayed(examination, driver),
+        device_busy::check(
+            examination.system(),
+            &examination.compute_modes,
+            &driver.run
+        ),
         address_space_limit::check_likely(&machine.limits, &signs),
         process_limit::check_likely(&machine.limits, &signs),
     )?;
@@ -154,6 +166,9 @@ fn gpu_obstacle(examination: &Examination, driver: &Driver) -> Option<Problem> {
         _ => driver.maker() == Some(gpu.maker),
     };
     let obstacle = |gpu: &Gpu| {
+        if examination.system() == System::Windows {
+            return first!(display_adapter::check(examination, gpu));
+        }
         let node = || device_node::check(machine, gpu, family == DriverFamily::Rocm);
         if family == DriverFamily::Rusticl || run.has_devices() {
             return first!(node());
@@ -182,7 +197,7 @@ fn together(examination: &Examination, interference: &Interference) -> Option<Pr
     let (run, notes) = (&interference.run, &mut problem.words.notes);
     let refusal = run.seen.refusal.as_deref().unwrap_or_default();
     let limit = address_space(&examination.machine.limits);
-    notes.extend(linker_says(run));
+    notes.extend(linker_says(examination.system(), run));
     notes.extend(refusal.contains("version `").then(|| OLDER_COPY.into()));
     notes.extend(run.seen.failure.iter().map(ToString::to_string));
     notes.extend(printed(run));

@@ -13,9 +13,13 @@ page! {
 
 const ROOM_FOR_A_CONTEXT_MIB: u64 = 1024;
 
-pub struct DeviceBusy<'a>(&'a ComputeMode);
+pub struct DeviceBusy<'a>(&'a ComputeMode, System);
 
-pub fn check<'a>(gpus: &'a [ComputeMode], run: &TrialRun) -> Option<DeviceBusy<'a>> {
+pub fn check<'a>(
+    system: System,
+    gpus: &'a [ComputeMode],
+    run: &TrialRun,
+) -> Option<DeviceBusy<'a>> {
     let no_context = |it: &SeenDevice| matches!(&it.test, Test::Failed { failure, .. } if failure.call == "clCreateContext");
     let nvidia = Maker::Nvidia.id();
     let mut nvidias = run.devices().filter(|it| it.vendor_id == nvidia);
@@ -24,14 +28,18 @@ pub fn check<'a>(gpus: &'a [ComputeMode], run: &TrialRun) -> Option<DeviceBusy<'
         gpu.mode == "Prohibited" || gpu.mode.starts_with("Exclusive") || is_full
     };
     let busy = gpus.iter().find(is_busy)?;
-    nvidias.any(no_context).then_some(DeviceBusy(busy))
+    nvidias.any(no_context).then_some(DeviceBusy(busy, system))
 }
 
 impl Rule for DeviceBusy<'_> {
     fn describe(&self) -> Diagnosis {
         let (index, mode, free) = (&self.0.index, &self.0.mode, bytes(self.0.free_mib << 20));
         let in_mode = format!("GPU {index} is in the compute mode {mode}");
-        let share = format!("allow sharing (`sudo nvidia-smi -i {index} -c DEFAULT`)");
+        let privileged = match self.1 {
+            System::Linux => "`sudo ",
+            System::Windows => "as administrator, `",
+        };
+        let share = format!("allow sharing ({privileged}nvidia-smi -i {index} -c DEFAULT`)");
         if mode == "Prohibited" {
             Diagnosis::new(in_mode).help(share)
         } else if mode.starts_with("Exclusive") {

@@ -10,18 +10,20 @@ page! {
     "driver-hang", [], []
 }
 
-pub struct DriverHang<'a>(&'a Driver);
+pub struct DriverHang<'a>(&'a Driver, System);
 
-pub fn check(driver: &Driver) -> Option<DriverHang<'_>> {
+pub fn check(system: System, driver: &Driver) -> Option<DriverHang<'_>> {
     let stop = driver.run.stop.or(driver.run.stop_at_exit)?;
-    matches!(stop, Stop::Hang(_)).then_some(DriverHang(driver))
+    matches!(stop, Stop::Hang(_)).then_some(DriverHang(driver, system))
 }
 
 impl Rule for DriverHang<'_> {
     fn describe(&self) -> Diagnosis {
-        let hint =
-            "the trial timed out and was ended at the time limit; `dmesg` may show a stuck GPU";
-        stopped::describe(self.0, "hangs", Some(hint))
+        let log = self.1.log();
+        let hint = format!(
+            "the trial timed out and was ended at the time limit; {log} may show a stuck GPU"
+        );
+        stopped::describe(self.0, "hangs", Some(&hint))
     }
 
     fn class(&self) -> FaultClass {

@@ -2,12 +2,14 @@ use super::prelude::*;
 use super::problem::lost_gpu;
 use crate::family::FamilyFacts;
 use crate::loader::USUAL_FOLDER;
+use clwhy_sys::machine::Registry;
 
 page! {
-    /// A driver is installed, but no vendor file names it.
+    /// A driver is installed, but no vendor file or registry entry names it.
     ///
     /// This is the usual state of a container with an NVIDIA GPU: the runtime mounts
-    /// `libnvidia-opencl.so.1` and leaves `/etc/OpenCL/vendors/nvidia.icd` to the image.
+    /// `libnvidia-opencl.so.1` and leaves `/etc/OpenCL/vendors/nvidia.icd` to the image. On Windows, it is the state of Intel's CPU
+    /// driver from pip or conda, if `OCL_ICD_FILENAMES` does not name it.
     "driver-unregistered", [CL_PLATFORM_NOT_FOUND_KHR], []
 }
 
@@ -40,8 +42,16 @@ impl Rule for DriverUnregistered<'_> {
             help += "; without root, write that file in a folder of your own and set OCL_ICD_VENDORS to the folder, with a slash at its end";
         }
         let (title, name) = (facts.title, library.display());
-        let message =
-            format!("{title} is installed but not registered: no vendor file names {name}");
+        let mut namer = "vendor file";
+        if examination.system() == System::Windows {
+            let write = advice::write_entry(Registry::VENDORS, library);
+            let set = System::Windows.set("OCL_ICD_FILENAMES", &name.to_string());
+            help = format!(
+                "register it ({write}), or, for programs that do not run as administrator, {set}"
+            );
+            namer = "registry entry";
+        }
+        let message = format!("{title} is installed but not registered: no {namer} names {name}");
         Diagnosis::new(message)
             .notes(vendors.registrations.is_empty().then(|| emptiness(vendors)))
             .notes(gpu.map(machine_has))

@@ -1,6 +1,6 @@
 use super::prelude::*;
 use super::problem::{Problem, first};
-use super::{device_node, gpu_kernel_module};
+use super::{device_node, display_adapter, gpu_kernel_module};
 use crate::generation::{self, Support};
 use crate::vendors::Registration;
 use clwhy_sys::machine::Gpu;
@@ -22,6 +22,7 @@ pub fn check(examination: &Examination) -> impl Iterator<Item = GpuWithoutDriver
         let mut makers = examination.drivers.iter().map(Driver::maker);
         let is_accounted_for = makers.any(|maker| maker == Some(gpu.maker))
             || it.is_among(&examination.vendors.unreached)
+            || display_adapter::check(examination, gpu).is_some()
             || examination.registered().count() == 0;
         !is_accounted_for && !examination.serves(gpu.maker)
     })
@@ -46,6 +47,9 @@ impl Rule for GpuWithoutDriver<'_> {
             return diagnosis
                 .note("its driver is registered in the system's vendors folder, which this loader does not read")
                 .help(advice::use_usual_folder(examination));
+        }
+        if examination.system() == System::Windows {
+            return diagnosis.help(advice::driver_for(examination, gpu));
         }
         let node = || device_node::check(machine, gpu, false);
         let also = first!(gpu_kernel_module::check(machine, gpu), node()).map(|it| it.words);

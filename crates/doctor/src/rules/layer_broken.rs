@@ -2,11 +2,13 @@ use super::prelude::*;
 use super::unloadable;
 use crate::examination::{Culprit, Interference};
 use crate::loader::{INIT_LAYER, INIT_LAYER_WITH_PROPERTIES, LEGACY_TERMINATION};
+use crate::vendors::NamedBy;
 
 page! {
     /// A layer does not load, is no layer, or breaks drivers that work without it.
     ///
-    /// Layers come from `OPENCL_LAYERS` and from `*.lay` files in `/etc/OpenCL/layers`. A loader skips
+    /// Layers come from `OPENCL_LAYERS`, from `*.lay` files in `/etc/OpenCL/layers`, and on Windows from
+    /// `HKLM\SOFTWARE\Khronos\OpenCL\Layers`. A loader skips
     /// one that it cannot load without a word, so the tool behind it sees nothing. Since 2026, Khronos's
     /// loader also skips a layer that has `clInitLayer` but not `clInitLayerWithProperties`.
     "layer-broken", [], []
@@ -34,9 +36,11 @@ fn other_start(examination: &Examination, layer: &Driver) -> Option<Diagnosis> {
     let loader = examination.loader.as_ref()?;
     let called = examination.missing_start(layer)?;
     let remedy = match called {
-        INIT_LAYER if loader.reads(LEGACY_TERMINATION) => format!("`unset {LEGACY_TERMINATION}`"),
+        INIT_LAYER if loader.reads(LEGACY_TERMINATION) => {
+            examination.system().unset(LEGACY_TERMINATION)
+        }
         INIT_LAYER => "use a newer loader".into(),
-        _ => format!("`export {LEGACY_TERMINATION}=1`"),
+        _ => examination.system().set(LEGACY_TERMINATION, "1"),
     };
     let message = format!("lacks {called}, by which this loader starts a layer");
     let help = format!("{remedy}, or get a release of the layer that exports {called}");
@@ -71,7 +75,12 @@ impl Rule for LayerBroken<'_> {
                 let names = layers.iter().map(name).join(" and ");
                 let (namer, effect) = (namer(layers[0]), effect(interference));
                 Diagnosis::new(format!("with the layer {names} from {namer}, {effect}"))
-                    .note("without layers that does not happen")
+                    .note(match layers[0].registration.named_by {
+                        NamedBy::Key(_) => {
+                            "opened directly the drivers work, so a layer is the likely cause"
+                        }
+                        _ => "without layers that does not happen",
+                    })
                     .help(advice::disable(layers[0]))
             }
         }

@@ -10,10 +10,10 @@ page! {
     "library-clash", [CL_PLATFORM_NOT_FOUND_KHR], []
 }
 
-pub struct LibraryClash<'a>(&'a Driver);
+pub struct LibraryClash<'a>(&'a Driver, System);
 
-pub fn check(driver: &Driver) -> Option<LibraryClash<'_>> {
-    (!driver.conflicts.is_empty()).then_some(LibraryClash(driver))
+pub fn check(system: System, driver: &Driver) -> Option<LibraryClash<'_>> {
+    (!driver.conflicts.is_empty()).then_some(LibraryClash(driver, system))
 }
 
 impl Rule for LibraryClash<'_> {
@@ -22,10 +22,14 @@ impl Rule for LibraryClash<'_> {
         let theirs = conflicts.iter().map(|it| it.of_program.display());
         let mut own = conflicts.iter().map(|it| it.of_driver.display());
         let (theirs, own) = (theirs.format(" or "), quoted(own.join(":")));
-        let symptom = |run| linker_says(run).or(how_stopped(run).map(|how| format!("it {how}")));
+        let symptom =
+            |run| linker_says(self.1, run).or(how_stopped(run).map(|how| format!("it {how}")));
         Diagnosis::new(format!("the driver {title} starts alone, but not beside {theirs}, which the program has loaded"))
             .notes(conflicts.iter().filter_map(|it| symptom(&it.run)))
-            .help(format!("load the driver's own first, by adding {own} to LD_PRELOAD, or install a build of the driver for this system"))
+            .help(match self.1 {
+                System::Linux => format!("load the driver's own first, by adding {own} to LD_PRELOAD, or install a build of the driver for this system"),
+                System::Windows => format!("replace the program's copy with the driver's own, {}", conflicts.iter().map(|it| it.of_driver.display()).join(" and ")),
+            })
     }
 
     fn class(&self) -> FaultClass {

@@ -2,7 +2,7 @@ use super::prelude::*;
 use crate::libraries::{Defect, own_architecture};
 
 page! {
-    /// A driver's file exists, but the dynamic linker cannot load it.
+    /// A driver's file exists, but the system cannot load it.
     ///
     /// It is for another architecture, is not a shared library, is cut short, or may not be read.
     "library-unusable", [CL_PLATFORM_NOT_FOUND_KHR], []
@@ -24,11 +24,21 @@ impl Rule for LibraryUnusable<'_> {
     fn describe(&self) -> Diagnosis {
         let Self(examination, library, file, defect) = *self;
         let refusal = library.run.seen.refusal.as_deref().unwrap_or_default();
-        let complaint = refusal.split_once(": ").map_or(refusal, |it| it.1);
-        let what = defect.map_or(format!("cannot be loaded: {complaint}"), defect_of_file);
+        let system = examination.system();
+        // The dynamic linker begins with the file's name.
+        let named = refusal.split_once(": ").filter(|_| system == System::Linux);
+        let complaint = named.map_or(refusal, |it| it.1);
+        let what = defect.map_or(format!("cannot be loaded: {complaint}"), |it| {
+            defect_of_file(system, it)
+        });
         Diagnosis::new(what).help(match defect {
+            Some(Defect::Unreadable(_)) if system == System::Windows => {
+                "let the group Users read and execute it, in its Security properties".into()
+            }
             Some(Defect::Unreadable(_)) => advice::make_readable(file, "a+r"),
-            Some(Defect::Foreign(_)) => format!("install its build for {}", own_architecture()),
+            Some(Defect::Foreign(_)) => {
+                format!("install its build for {}", own_architecture(system))
+            }
             Some(Defect::Folder) => "name the library's own file".into(),
             Some(_) if file.extension().is_some_and(|it| it == "icd") => {
                 "name the library itself here, not its vendor file".into()

@@ -3,10 +3,10 @@ use super::unloadable;
 use crate::examination::{Culprit, Interference};
 
 page! {
-    /// The `libOpenCL.so.1` that is found first cannot be used, or fails with drivers that work.
+    /// The loader that is found first cannot be used, or fails with drivers that work.
     ///
     /// It may be damaged, lack a library or be a stub that is only for linking. Such a file often
-    /// comes from an SDK's folder in `LD_LIBRARY_PATH`.
+    /// comes from an SDK's folder in `LD_LIBRARY_PATH`, or lies beside a program on Windows.
     "loader-broken", [], []
 }
 
@@ -30,6 +30,15 @@ pub fn check_together<'a>(all: &'a Examination, it: &'a Interference) -> Option<
     matches!(it.culprit, Culprit::Loader).then_some(LoaderBroken(all, Breakage::Interferes(it)))
 }
 
+/// Khronos's loader takes paths from Windows in the system's code page, not in Unicode.
+fn unspellable(examination: &Examination) -> Option<String> {
+    let mut libraries = examination.registered().map(|it| &it.registration.library);
+    let path = libraries.find(|it| !it.as_os_str().is_ascii())?.display();
+    (examination.system() == System::Windows).then(|| {
+        format!("the loader likely cannot spell {path} in this system's code page: install the driver under a path of plain ASCII")
+    })
+}
+
 impl Rule for LoaderBroken<'_> {
     fn describe(&self) -> Diagnosis {
         let Self(examination, defect) = self;
@@ -45,13 +54,15 @@ impl Rule for LoaderBroken<'_> {
                 )),
             },
             Breakage::Stub => Diagnosis::new(format!(
-                "the loader {file} lists no platform and reads no vendor files: it is likely a stub"
+                "the loader {file} lists no platform and reads no {}: it is likely a stub",
+                sources(examination.system())
             )),
             Breakage::Interferes(interference) => Diagnosis::new(format!(
                 "the drivers work when opened directly, but through the loader {} {}",
                 examination.loader.iter().join(""),
                 effect(interference)
-            )),
+            ))
+            .notes(unspellable(examination)),
         };
         diagnosis.help(advice::replace_loader(examination))
     }

@@ -2,10 +2,10 @@ use super::prelude::*;
 use crate::examination::Component;
 
 page! {
-    /// No OpenCL loader is installed where the dynamic linker looks.
+    /// No OpenCL loader is installed where the system looks.
     ///
-    /// Programs link against `libOpenCL.so.1`, a small library that finds the drivers. Drivers do
-    /// not always bring it along. The doctor still tries each registered driver directly.
+    /// Programs link against `libOpenCL.so.1`, or `OpenCL.dll` on Windows, a small library that finds the
+    /// drivers. Drivers do not always bring it along. The doctor still tries each registered driver directly.
     "loader-missing", [], []
 }
 

@@ -11,6 +11,7 @@ mod device_fails;
 mod device_no_compiler;
 mod device_node;
 mod device_wrong_result;
+mod display_adapter;
 mod driver_crash;
 mod driver_duplicate;
 mod driver_hang;
@@ -33,6 +34,7 @@ mod no_platform;
 mod no_vendor_files;
 mod not_a_driver;
 mod process_limit;
+mod registry_entry;
 mod rusticl_not_enabled;
 mod variable_breaks_driver;
 mod variable_ignored;
@@ -59,6 +61,7 @@ use problem::Problem;
 mod prelude {
     pub(super) use super::{advice, words::*};
     pub use crate::examination::{Driver, Examination};
+    pub use crate::system::System;
     pub use clwhy_model::page;
     pub use clwhy_model::rule::{Diagnosis, FaultClass, Rule};
     pub use itertools::Itertools;
@@ -85,6 +88,7 @@ rules! {
     device_no_compiler::DeviceNoCompiler,
     device_node::DeviceNode,
     device_wrong_result::DeviceWrongResult,
+    display_adapter::DisplayAdapter,
     driver_crash::DriverCrash,
     driver_duplicate::DriverDuplicate,
     driver_hang::DriverHang,
@@ -107,6 +111,7 @@ rules! {
     no_vendor_files::NoVendorFiles,
     not_a_driver::NotADriver,
     process_limit::ProcessLimit,
+    registry_entry::RegistryEntry,
     rusticl_not_enabled::RusticlNotEnabled,
     variable_breaks_driver::VariableBreaksDriver,
     variable_ignored::VariableIgnored,

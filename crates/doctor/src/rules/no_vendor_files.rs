@@ -4,11 +4,14 @@ use crate::vendors::{self, Registration};
 use std::io::ErrorKind;
 
 page! {
-    /// The loader finds no vendor file, so it has no driver to load.
+    /// The loader finds no vendor file or registry entry, so it has no driver to load.
     ///
     /// A driver registers itself with a file `NAME.icd` in `/etc/OpenCL/vendors` that holds its
     /// library's name. `OCL_ICD_VENDORS`, and for ocl-icd `OPENCL_VENDOR_PATH`, replace that folder
     /// and do not add to it. A conda environment's loader reads that environment's own folder.
+    ///
+    /// On Windows, a graphics driver registers itself with its display adapter, and any other driver in
+    /// `HKLM\SOFTWARE\Khronos\OpenCL\Vendors`.
     "no-vendor-files", [CL_PLATFORM_NOT_FOUND_KHR], []
 }
 

@@ -66,7 +66,9 @@ impl Rule for NotADriver<'_> {
         };
         let (title, disable) = (title(driver), advice::disable(driver));
         let what = match file_name(&driver.registration.library) {
-            name if name.starts_with("libOpenCL") => Some("the loader itself, not a driver"),
+            name if name.starts_with("libOpenCL.") || name.eq_ignore_ascii_case("OpenCL.dll") => {
+                Some("the loader itself, not a driver")
+            }
             _ if driver.run.has("clGetLayerInfo") => {
                 Some("a layer, which belongs in OPENCL_LAYERS")
             }

@@ -5,6 +5,7 @@ use crate::Examination;
 use crate::environment::Environment;
 use crate::examination::Driver;
 use crate::loader::LoaderFile;
+use crate::system::System;
 use crate::trial::{ComputeMode, ENTRY_POINTS, SeenDevice, SeenPlatform, Test};
 use crate::vendors::{NamedBy, Registration, Vendors};
 use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
@@ -35,7 +36,7 @@ fn examine(script: &str, drivers: impl IntoIterator<Item = Driver>) -> Examinati
     assert!(bash.status().unwrap().success());
     let mut examination = Examination {
         machine: Machine::read(root.path()),
-        loader: Some(LoaderFile::assumed()),
+        loader: Some(LoaderFile::assumed(System::Linux)),
         drivers: drivers.into_iter().collect(),
         ..Examination::default()
     };
@@ -182,7 +183,7 @@ fn a_layer_needs_the_entry_point_that_this_loader_calls() {
         let mut examination = examine("", [pocl()]);
         let strings = [&["/etc/OpenCL/vendors", "OPENCL_LAYERS"], loaders].concat();
         examination.loader = Some(LoaderFile::from_strings(Path::new("l.so"), &strings));
-        examination.environment = Environment([(SWITCH.into(), switch.into())].into());
+        examination.environment = Environment::new(System::Linux, [(SWITCH.into(), switch.into())]);
         let mut layer = driver("liblayer.so");
         let exported = layers.iter().chain(&["clGetLayerInfo"]);
         layer.run.seen.entry_points = exported.map(ToString::to_string).collect();
@@ -212,9 +213,10 @@ fn cudas_loader_needs_a_folder_with_a_slash_and_a_newer_khronos_loader_only_a_fo
     let examine = |own_folder, value: String| {
         let strings = [own_folder, "OCL_ICD_VENDORS"];
         let loader = LoaderFile::from_strings(Path::new("libOpenCL.so.1"), &strings);
-        let environment = Environment([("OCL_ICD_VENDORS".into(), value.into())].into());
+        let environment =
+            Environment::new(System::Linux, [("OCL_ICD_VENDORS".into(), value.into())]);
         Examination {
-            vendors: Vendors::read(&loader, &environment),
+            vendors: Vendors::read(&loader, &environment, &Machine::default()),
             loader: Some(loader),
             environment,
             ..Examination::default()

@@ -1,9 +1,8 @@
-//! Why the dynamic linker does not open a library, be it a driver, a layer or the loader.
+//! Why the system does not open a library, be it a driver, a layer or the loader.
 
 use super::prelude::*;
 use super::problem::{Problem, first};
 use super::{library_dependency, library_missing, library_unusable};
-use crate::libraries;
 use crate::vendors::NamedBy;
 
 /// Its message continues a sentence whose subject is the library.
@@ -12,7 +11,7 @@ fn why(examination: &Examination, library: &Driver) -> Option<Problem> {
     if run.seen.opened.is_some() {
         return None;
     }
-    let defect = file.and_then(|it| libraries::inspect(it).err());
+    let defect = file.and_then(|it| examination.search_path.inspect(it).err());
     let mut problem = first!(
         library_missing::check(examination, library, defect.as_ref()),
         library_dependency::check(examination, library).filter(|_| defect.is_none()),
@@ -21,7 +20,7 @@ fn why(examination: &Examination, library: &Driver) -> Option<Problem> {
     if let Some(file) = file {
         let (notes, stop) = (&mut problem.words.notes, defect.and(run.stop));
         notes.extend(shadows(examination, file));
-        notes.extend(linker_says(run));
+        notes.extend(linker_says(examination.system(), run));
         notes.extend(stop.map(|it| format!("a process that loaded it {it}")));
     }
     Some(problem)

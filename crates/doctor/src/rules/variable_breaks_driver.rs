@@ -31,6 +31,6 @@ impl Rule for VariableBreaksDriver<'_> {
             return Diagnosis::new(message).help(help);
         }
         let message = format!("the cause is {setting}, for without it that does not happen");
-        Diagnosis::new(message).help(format!("correct it, or `unset {name}`"))
+        Diagnosis::new(message).help(format!("correct it, or {}", self.0.system.unset(name)))
     }
 }

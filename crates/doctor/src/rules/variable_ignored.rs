@@ -1,5 +1,7 @@
 use super::prelude::*;
+use crate::libraries::real;
 use crate::loader::{LoaderFile, LoaderKind};
+use clwhy_sys::machine::Registry;
 use std::path::PathBuf;
 
 page! {
@@ -7,7 +9,8 @@ page! {
     ///
     /// `OPENCL_VENDOR_PATH` and `OCL_ICD_DEFAULT_PLATFORM` are ocl-icd's alone. `OCL_ICD_FILENAMES`
     /// belongs to the Khronos loader and the newest ocl-icd. Older loaders, CUDA's among them, know no
-    /// `OPENCL_LAYERS`. `OCL_ICD_VENDORS` overrules `OPENCL_VENDOR_PATH`.
+    /// `OPENCL_LAYERS`. `OCL_ICD_VENDORS` overrules `OPENCL_VENDOR_PATH`. On Windows no vendor files are
+    /// read, and a program that runs as administrator ignores `OCL_ICD_FILENAMES` and `OPENCL_LAYERS`.
     "variable-ignored", [], []
 }
 
@@ -28,6 +31,7 @@ pub struct VariableIgnored<'a>(&'a Examination, &'a str, Why<'a>);
 enum Why<'a> {
     /// With the help.
     Unread(&'a LoaderFile, &'static str),
+    Elevated,
     Overruled,
     NoSuchPlatform {
         last: usize,
@@ -47,8 +51,12 @@ pub fn check(examination: &Examination) -> Vec<VariableIgnored<'_>> {
     let mut found = Vec::new();
     let mut add = |name, why| found.push(VariableIgnored(examination, name, why));
     for (name, help) in READ_BY_SOME {
-        if environment.filled(name).is_some() && !loader.reads(name) {
-            add(name, Why::Unread(loader, help));
+        match environment.filled(name) {
+            Some(_) if !loader.reads(name) => add(name, Why::Unread(loader, help)),
+            Some(_) if examination.machine.is_elevated() && adds_library(examination, name) => {
+                add(name, Why::Elevated)
+            }
+            _ => {}
         }
     }
     if let Some(value) = environment.filled(VENDOR_PATH)
@@ -80,6 +88,37 @@ pub fn check(examination: &Examination) -> Vec<VariableIgnored<'_>> {
     found
 }
 
+/// Whether the variable lists a library that the loader does not get in another way.
+fn adds_library(examination: &Examination, name: &str) -> bool {
+    let opened = examination.registered().chain(&examination.layers);
+    let opened = Vec::from_iter(opened.filter_map(|it| it.file.as_deref()).map(real));
+    let is_opened = |it: &PathBuf| {
+        examination
+            .search_path
+            .locate(it)
+            .is_some_and(|it| opened.contains(&real(&it)))
+    };
+    !examination.environment.list(name).iter().all(is_opened)
+}
+
+/// What does on Windows what this variable should.
+fn use_registry(examination: &Examination, name: &str) -> String {
+    let key = if name == "OPENCL_LAYERS" {
+        Registry::LAYERS
+    } else {
+        Registry::VENDORS
+    };
+    let listed = examination.environment.list(name).into_iter();
+    let mut files = listed.filter_map(|it| examination.search_path.locate(&it));
+    match files.find(|it| examination.search_path.inspect(it).is_ok()) {
+        Some(file) => format!(
+            "name the DLL in the registry ({})",
+            advice::write_entry(key, &file)
+        ),
+        None => format!("name the DLL in {key}"),
+    }
+}
+
 impl Rule for VariableIgnored<'_> {
     fn describe(&self) -> Diagnosis {
         let Self(examination, name, why) = self;
@@ -97,8 +136,14 @@ impl Rule for VariableIgnored<'_> {
                 let message = format!("{setting} is ignored: the loader {loader} does not read it");
                 Diagnosis::new(message)
                     .notes(absent.iter().map(note))
-                    .help(able.map_or(help.into(), advice::prefer))
+                    .help(match (able, examination.system()) {
+                        (Some(able), _) => advice::prefer(examination, able),
+                        (None, System::Linux) => help.into(),
+                        (None, System::Windows) => use_registry(examination, name),
+                    })
             }
+            Why::Elevated => Diagnosis::new(format!("{setting} is ignored: the loader does not read it in a program that runs as administrator"))
+                .help(format!("run the program as a normal user, or {}", use_registry(examination, name))),
             Why::Overruled => {
                 Diagnosis::new(format!("{setting} is ignored: {vendors} overrules it"))
                     .help("unset one of them")

@@ -47,7 +47,7 @@ impl Rule for VendorFileBroken<'_> {
                     .notes(one_value_only(file))
                     .help(format!("correct {variable}, or `unset {variable}`"))
             }
-            Some(FileFlaw::File(defect)) => it(&defect_of_file(defect)).help(match defect {
+            Some(FileFlaw::File(defect)) => it(&defect_of_file(System::Linux, defect)).help(match defect {
                 Defect::Unreadable(_) => advice::make_readable(file, "a+r"),
                 _ => "remove it, or put in its place a text file with the name of the driver's library".into(),
             }),

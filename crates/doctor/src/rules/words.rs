@@ -2,11 +2,12 @@
 
 use crate::examination::{Driver, Interference, Shortfall};
 use crate::libraries::{Defect, own_architecture};
+use crate::system::System;
 use crate::trial::{LOADING, SeenDevice, Test, TrialRun};
-use crate::vendors::{NamedBy, Registration, Vendors};
+use crate::vendors::{Registration, Vendors};
 use clwhy_device::profile::bytes;
 use clwhy_model::Diagnosis;
-use clwhy_sys::machine::{Gpu, Machine, ProcessLimits};
+use clwhy_sys::machine::{Gpu, Machine, ProcessLimits, Registry};
 use clwhy_sys::paths::file_name;
 use itertools::Itertools;
 use std::ffi::OsStr;
@@ -31,10 +32,9 @@ pub fn sudo(path: &Path) -> &'static str {
 pub fn title(driver: &Driver) -> String {
     let name = |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_owned();
     let library = name(driver.registration.meant()).display().to_string();
-    match &driver.registration.named_by {
-        NamedBy::File(file) => format!("{library} ({})", name(file).display()),
-        NamedBy::Variable(variable) => format!("{library} ({variable})"),
-        NamedBy::Loader | NamedBy::Nothing => library,
+    match driver.registration.short_namer() {
+        Some(namer) => format!("{library} ({namer})"),
+        None => library,
     }
 }
 
@@ -47,10 +47,13 @@ pub fn origin(driver: &Driver) -> Option<String> {
     })
 }
 
-/// Why the dynamic linker did not open a trial's library.
-pub fn linker_says(run: &TrialRun) -> Option<String> {
+/// Why the system did not open a trial's library.
+pub fn linker_says(system: System, run: &TrialRun) -> Option<String> {
     let refusal = run.seen.refusal.as_ref()?;
-    Some(format!("the dynamic linker says: {refusal}"))
+    Some(match system {
+        System::Linux => format!("the dynamic linker says: {refusal}"),
+        System::Windows => format!("Windows says: {refusal}"),
+    })
 }
 
 /// The last lines that a trial printed.
@@ -67,14 +70,18 @@ pub fn printed(run: &TrialRun) -> Vec<String> {
 pub fn how_stopped(run: &TrialRun) -> Option<String> {
     let stop = run.stop?;
     Some(match run.step.as_str() {
-        LOADING => format!("{stop} while loading (dlopen)"),
+        LOADING => format!("{stop} while loading ({LOADING})"),
         "starting" => format!("{stop} before any OpenCL call"),
         step => format!("{stop} in {step}"),
     })
 }
 
 /// Continues a sentence whose subject is the file.
-pub fn defect_of_file(defect: &Defect) -> String {
+pub fn defect_of_file(system: System, defect: &Defect) -> String {
+    let (library, format) = match system {
+        System::Linux => ("an ELF shared library", "ELF"),
+        System::Windows => ("a DLL", "PE"),
+    };
     match defect {
         Defect::Absent => "does not exist".into(),
         Defect::DanglingLink(target) => {
@@ -84,23 +91,34 @@ pub fn defect_of_file(defect: &Defect) -> String {
         Defect::Unreadable(error) => format!("is not readable: {error}"),
         Defect::Folder => "is a folder (directory), not a file".into(),
         Defect::Special => "is not a regular file".into(),
-        Defect::NotElf { size: 0, .. } => "is empty (0 bytes), not an ELF shared library".into(),
-        Defect::NotElf { size, start } => {
+        Defect::NotLibrary { size: 0, .. } => format!("is empty (0 bytes), not {library}"),
+        Defect::NotLibrary { size, start } => {
             let kind = match str::from_utf8(start).map(|text| text.lines().next().unwrap_or("")) {
-                _ if start.starts_with(b"MZ") => "a Windows DLL".into(),
+                _ if start.starts_with(b"MZ") && system == System::Linux => "a Windows DLL".into(),
+                _ if start.starts_with(b"\x7fELF") && system == System::Windows => {
+                    "a Linux library".into()
+                }
                 _ if start.starts_with(b"!<arch>") => "a static archive".into(),
                 Ok(line) if !line.contains('\0') => format!("text that begins \"{line}\""),
                 _ => "other data".into(),
             };
-            format!("is not an ELF shared library: its {size} bytes are {kind}")
+            format!("is not {library}: its {size} bytes are {kind}")
         }
         Defect::Foreign(built_for) => format!(
             "has the wrong architecture: it is built for {built_for}, and programs here are {}",
-            own_architecture()
+            own_architecture(system)
         ),
         Defect::Truncated { size } => {
-            format!("is truncated or damaged: its ELF contents do not fit its {size} bytes")
+            format!("is truncated or damaged: its {format} contents do not fit its {size} bytes")
         }
+    }
+}
+
+/// Where a loader learns of drivers.
+pub fn sources(system: System) -> &'static str {
+    match system {
+        System::Linux => "vendor files",
+        System::Windows => "registry keys",
     }
 }
 
@@ -118,6 +136,9 @@ pub fn vendor_files(registrations: &[Registration]) -> String {
 /// What the vendors folder is and lacks, as a sentence.
 pub fn emptiness(vendors: &Vendors) -> String {
     let folder = vendors.path.display();
+    if vendors.path == Path::new(Registry::VENDORS) {
+        return format!("neither a display adapter nor {folder} names a driver");
+    }
     let state = match vendors.unlistable {
         None => "has no vendor file (*.icd)".into(),
         Some(ErrorKind::NotFound) => "does not exist".into(),
@@ -203,8 +224,11 @@ impl<'a> FailedDevices<'a> {
             version => format!("{origin}, version {version}"),
         });
         let log = match machine.gpus.is_empty() || !device.is_gpu() {
-            true => "",
-            false => "look in `dmesg` for the kernel module's complaint, and ",
+            true => String::new(),
+            false => format!(
+                "look in {} for the kernel module's complaint, and ",
+                System::of(machine).log()
+            ),
         };
         Diagnosis::new(format!("{subject} is listed but {outcome}"))
             .notes(evidence)

@@ -22,7 +22,11 @@ pub const ENTRY_POINTS: &[&str] = &[
 ];
 
 /// The step of opening a library, in which its constructors run.
-pub const LOADING: &str = "dlopen";
+pub const LOADING: &str = if cfg!(windows) {
+    "LoadLibrary"
+} else {
+    "dlopen"
+};
 
 const SOURCE: &str = "__kernel void clwhy_doctor(__global uint *numbers) {
     uint i = get_global_id(0);

@@ -44,6 +44,16 @@ impl Machine {
         system::read(root)
     }
 
+    /// Empty but on Windows.
+    pub fn adapters(&self) -> &[Adapter] {
+        self.registry.as_ref().map_or(&[], |it| &it.adapters)
+    }
+
+    /// Whether Windows runs this process as administrator.
+    pub fn is_elevated(&self) -> bool {
+        self.registry.as_ref().is_some_and(|it| it.is_elevated)
+    }
+
     pub fn has_gpu_of(&self, maker: Maker) -> bool {
         self.gpus.iter().any(|gpu| gpu.maker == maker)
     }
@@ -80,7 +90,7 @@ impl Maker {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Gpu {
     pub maker: Maker,
     /// None where a sandbox hides the bus and only device nodes show the GPU.
@@ -91,7 +101,7 @@ pub struct Gpu {
     pub render_node: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Pci {
     pub address: String,
     pub device_id: u16,

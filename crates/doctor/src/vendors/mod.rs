@@ -1,9 +1,14 @@
-//! Which libraries a loader will open: its variables and vendor files, read as it reads them.
+//! Which libraries a loader will open: its variables, and its vendor files or the registry, read as it reads them.
+
+mod registry;
+
+pub use registry::{SkipReason, Skipped};
 
 use super::environment::Environment;
 use super::family::DriverFamily;
 use super::libraries::{self, Defect, has_slash};
 use super::loader::{LoaderFile, LoaderKind, USUAL_FOLDER};
+use clwhy_sys::machine::Machine;
 use clwhy_sys::paths::{self, entries, file_name};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -15,6 +20,12 @@ const LONGEST_FILE: u64 = 8192;
 pub enum NamedBy {
     File(PathBuf),
     Variable(&'static str),
+    /// A value of this key of Windows's registry.
+    Key(&'static str),
+    /// The driver of the display adapter of this name.
+    Adapter(String),
+    /// Microsoft's package that runs OpenCL on Direct3D 12.
+    CompatibilityPack,
     /// The loader lists its platforms, by a way of its own.
     #[default]
     Loader,
@@ -47,14 +58,14 @@ pub enum FileFlaw {
 
 #[derive(Clone, Debug, Default)]
 pub struct Vendors {
-    /// The folder, vendor file or library in effect.
+    /// The folder, vendor file, library or registry key in effect.
     pub path: PathBuf,
     /// The variable that chose it.
     pub chosen_by: Option<&'static str>,
     /// Why `path` cannot be listed, where the loader takes it as a folder.
     pub unlistable: Option<std::io::ErrorKind>,
     pub registrations: Vec<Registration>,
-    /// Vendor files that ocl-icd would read at `path`, and this loader does not get to.
+    /// What another loader would read, and this one does not get to: vendor files at `path`, or adapters.
     pub unreached: Vec<Registration>,
     /// Entries of the folder whose names do not end in `.icd`, with what they would register.
     pub passed_over: Vec<Registration>,
@@ -62,12 +73,20 @@ pub struct Vendors {
     pub overridden: Vec<Registration>,
     /// Those of the usual folder, where the loader has another of its own.
     pub foreign: Vec<Registration>,
+    pub skipped: Vec<Skipped>,
 }
 
 impl Vendors {
-    pub fn read(loader: &LoaderFile, environment: &Environment) -> Self {
+    pub fn read(loader: &LoaderFile, environment: &Environment, machine: &Machine) -> Self {
         let mut vendors = Self::default();
         if loader.kind == LoaderKind::Driver {
+            return vendors;
+        }
+        if !machine.is_elevated() {
+            vendors.registrations = listed_in("OCL_ICD_FILENAMES", loader, environment);
+        }
+        if let Some(registry) = &machine.registry {
+            registry::add_drivers(&mut vendors, registry, loader);
             return vendors;
         }
         let value = |name| {
@@ -80,7 +99,6 @@ impl Vendors {
         vendors.chosen_by = chosen.map(|(name, _)| name);
         vendors.path = chosen.map_or(&*loader.folder, |(_, place)| place).into();
 
-        vendors.registrations = listed_in("OCL_ICD_FILENAMES", loader, environment);
         let may_name_one =
             loader.kind == LoaderKind::OclIcd && vendors.chosen_by == Some("OCL_ICD_VENDORS");
         if may_name_one && !vendors.path.is_dir() {
@@ -110,9 +128,14 @@ impl Vendors {
     }
 }
 
-/// The layers that the loader opens: those that `*.lay` files name, then those in `OPENCL_LAYERS`.
-pub fn layers(loader: &LoaderFile, environment: &Environment) -> Vec<Registration> {
-    let mut layers = Vec::new();
+/// The layers that the loader opens: those that `*.lay` files or the registry name, then those in `OPENCL_LAYERS`.
+pub fn layers(
+    loader: &LoaderFile,
+    environment: &Environment,
+    machine: &Machine,
+) -> Vec<Registration> {
+    let keys = machine.registry.iter().filter(|_| loader.reads_layers_key);
+    let mut layers = Vec::from_iter(keys.flat_map(registry::layers));
     if loader.reads("OPENCL_LAYER_PATH") {
         let folder = environment.filled("OPENCL_LAYER_PATH");
         let mut files = entries(folder.map_or("/etc/OpenCL/layers".as_ref(), Path::new));
@@ -120,7 +143,9 @@ pub fn layers(loader: &LoaderFile, environment: &Environment) -> Vec<Registratio
         layers.extend(files.iter().map(|it| Registration::read(it, loader.kind)));
         layers.retain(|layer| !layer.library.as_os_str().is_empty());
     }
-    layers.extend(listed_in("OPENCL_LAYERS", loader, environment));
+    if !machine.is_elevated() {
+        layers.extend(listed_in("OPENCL_LAYERS", loader, environment));
+    }
     layers
 }
 
@@ -223,12 +248,30 @@ impl Registration {
         is_text && name.contains(".so") && !name.contains(' ')
     }
 
-    /// The vendor file's path, or the variable's name.
+    /// The vendor file's path, the variable's or the key's name, or the like.
     pub fn namer(&self) -> Option<String> {
         match &self.named_by {
             NamedBy::File(path) => Some(path.display().to_string()),
-            NamedBy::Variable(name) => Some(name.to_string()),
+            NamedBy::Variable(name) | NamedBy::Key(name) => Some(name.to_string()),
+            NamedBy::Adapter(name) => Some(format!("the display adapter {name}").trim().into()),
+            NamedBy::CompatibilityPack => Some("Microsoft's OpenCL Compatibility Pack".into()),
             NamedBy::Loader | NamedBy::Nothing => None,
+        }
+    }
+
+    /// The same in a word or two.
+    pub fn short_namer(&self) -> Option<String> {
+        match &self.named_by {
+            NamedBy::File(path) => Some(
+                path.file_name()
+                    .unwrap_or(path.as_os_str())
+                    .display()
+                    .to_string(),
+            ),
+            NamedBy::Key(_) => Some("registry".into()),
+            NamedBy::Adapter(name) if !name.is_empty() => Some(name.clone()),
+            NamedBy::CompatibilityPack => Some("Compatibility Pack".into()),
+            _ => self.namer(),
         }
     }
 
