@@ -25,6 +25,7 @@ const RELEVANT: &[&str] = &[
     "ZE_",
     "NEO",
     "CL_CONFIG_",
+    "MALI_",
     "LD_LIBRARY_PATH",
     "LD_PRELOAD",
 ];

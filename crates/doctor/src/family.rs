@@ -12,6 +12,8 @@ pub enum DriverFamily {
     Pocl,
     Rusticl,
     Clover,
+    Mali,
+    Adreno,
 }
 
 pub struct FamilyFacts {
@@ -31,7 +33,7 @@ pub struct FamilyFacts {
 }
 
 impl DriverFamily {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
         Self::Nvidia,
         Self::Rocm,
         Self::IntelGpu,
@@ -39,16 +41,28 @@ impl DriverFamily {
         Self::Pocl,
         Self::Rusticl,
         Self::Clover,
+        Self::Mali,
+        Self::Adreno,
     ];
 
     pub fn of(library: &Path) -> Option<Self> {
         let name = library.file_name()?.to_str()?;
+        // Each board's maker has its own names for libmali, and some put helpers beside it.
+        let lower = name.to_lowercase();
+        if lower.starts_with("libmali") || lower.starts_with("libgles_mali") {
+            return (!lower.contains("hook") && !lower.contains("vulkan")).then_some(Self::Mali);
+        }
         Self::ALL.into_iter().find(|family| {
             let FamilyFacts { library, dlls, .. } = family.facts();
             let stem = library.split(".so").next();
             stem.is_some_and(|stem| name.starts_with(stem))
                 || dlls.iter().any(|it| it.eq_ignore_ascii_case(name))
         })
+    }
+
+    /// Whether it comes with a board's software, which may install it under any name, even the loader's.
+    pub fn is_of_board(self) -> bool {
+        matches!(self, Self::Mali | Self::Adreno)
     }
 
     pub fn facts(self) -> FamilyFacts {
@@ -60,6 +74,12 @@ impl DriverFamily {
             Self::Pocl => ("PoCL", "libpocl.so.2", "pocl.icd"),
             Self::Rusticl => ("Rusticl", "libRusticlOpenCL.so.1", "rusticl.icd"),
             Self::Clover => ("Clover", "libMesaOpenCL.so.1", "mesa.icd"),
+            Self::Mali => ("Arm's Mali driver", "libmali.so.1", "mali.icd"),
+            Self::Adreno => (
+                "Qualcomm's Adreno driver",
+                "libOpenCL_adreno.so.1",
+                "adrenocl.icd",
+            ),
         };
         FamilyFacts {
             title,
@@ -75,7 +95,7 @@ impl DriverFamily {
                 ],
                 Self::IntelCpu => &["intelocl64.dll", "intelocl32.dll"],
                 Self::Pocl => &["pocl.dll"],
-                Self::Rusticl | Self::Clover => &[],
+                Self::Rusticl | Self::Clover | Self::Mali | Self::Adreno => &[],
             },
             vendor_file,
             folders: match self {
@@ -83,7 +103,8 @@ impl DriverFamily {
                 Self::Rocm => &["/opt/rocm/lib", "/opt/rocm/opencl/lib"],
                 Self::IntelGpu => &["intel-opencl", "/usr/local/lib/intel-opencl"],
                 Self::IntelCpu => &["/opt/intel/oneapi/compiler/latest/lib"],
-                Self::Pocl | Self::Rusticl | Self::Clover => &[],
+                Self::Mali => &["mali", "mali-egl"],
+                Self::Pocl | Self::Rusticl | Self::Clover | Self::Adreno => &[],
             },
             variables: match self {
                 Self::Nvidia => &["CUDA_"],
@@ -93,6 +114,8 @@ impl DriverFamily {
                 Self::Pocl => &["POCL_"],
                 Self::Rusticl => &["MESA_", "GALLIUM_", "LP_"],
                 Self::Clover => &["CLOVER_"],
+                Self::Mali => &["MALI_"],
+                Self::Adreno => &[],
             },
             maker: Maker::ALL.into_iter().find(|it| self == (*it).into()),
         }
@@ -106,6 +129,8 @@ impl From<Maker> for DriverFamily {
             Maker::Nvidia => Self::Nvidia,
             Maker::Amd => Self::Rocm,
             Maker::Intel => Self::IntelGpu,
+            Maker::Arm => Self::Mali,
+            Maker::Qualcomm => Self::Adreno,
         }
     }
 }

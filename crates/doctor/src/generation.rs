@@ -27,6 +27,10 @@ pub fn support(gpu: &Gpu) -> Support {
         Maker::Intel => intel,
         Maker::Amd => amd,
         Maker::Nvidia => nvidia,
+        Maker::Arm if gpu.on_chip.as_ref().is_some_and(|it| it.is_utgard) => {
+            return Support::Unserved;
+        }
+        Maker::Arm | Maker::Qualcomm => return Support::Current,
     };
     (gpu.pci.as_ref()).map_or(Support::Current, |pci| of_maker(pci.device_id))
 }
@@ -92,6 +96,8 @@ pub fn mesa_driver(gpu: &Gpu) -> Option<&'static str> {
         "i915" | "xe" => "iris",
         "amdgpu" | "radeon" => "radeonsi",
         "nouveau" => "nouveau",
+        "panfrost" | "panthor" => "panfrost",
+        "msm" => "freedreno",
         _ => return None,
     })
 }

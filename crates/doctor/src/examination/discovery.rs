@@ -67,11 +67,20 @@ impl Examination {
             .chain(&vendors.unreached)
             .chain(&vendors.passed_over)
             .chain(skipped.map(|it| &it.registration));
+        let is_its = |it: &Registration| {
+            let file = self
+                .search_path
+                .locate(it.meant())
+                .map(|it| libraries::real(&it));
+            it.family()
+                .or_else(|| DriverFamily::of(&file?).filter(|it| it.is_of_board()))
+                == Some(family)
+        };
         let matters = match facts.maker {
             Some(maker) => self.machine.has_gpu_of(maker),
             None => named.clone().next().is_none() && self.loader_kind() != LoaderKind::Driver,
         };
-        if !matters || named.any(|it| it.family() == Some(family)) {
+        if !matters || self.opening.behind == Some(family) || named.any(is_its) {
             return None;
         }
         let within = |folder: &&str| Path::new(folder).join(facts.library);
@@ -80,6 +89,7 @@ impl Examination {
                 self.search_path.locate(Path::new(facts.dlls.first()?))?
             }
             Some(_) => facts.library.into(),
+            None if family.is_of_board() => self.search_path.any_of(family)?,
             None => (facts.folders.iter().map(within))
                 .find_map(|path| self.search_path.all(path).pop())?,
         };

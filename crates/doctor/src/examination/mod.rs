@@ -65,6 +65,8 @@ pub struct Examination {
 pub struct Driver {
     pub registration: Registration,
     pub file: Option<PathBuf>,
+    /// The board's driver that the file is or passes its calls to, where its name does not tell.
+    pub behind: Option<DriverFamily>,
     pub run: TrialRun,
     /// The earlier driver that is the same file.
     pub same_as: Option<usize>,
@@ -75,7 +77,7 @@ pub struct Driver {
 
 impl Driver {
     pub fn family(&self) -> Option<DriverFamily> {
-        self.registration.family()
+        self.registration.family().or(self.behind)
     }
 
     /// Of the GPUs that it alone is for.
@@ -104,6 +106,10 @@ impl Driver {
     /// The dynamic linker has the last word on which file it is.
     fn set_run(&mut self, run: TrialRun) {
         self.file = run.seen.opened.clone().map(Into::into).or(self.file.take());
+        let loaded = run.seen.dependencies.iter().map(PathBuf::from);
+        let files = self.file.iter().map(|it| libraries::real(it)).chain(loaded);
+        let mut families = files.filter_map(|it| DriverFamily::of(&it));
+        self.behind = families.find(|it| it.is_of_board());
         self.run = run;
     }
 
@@ -298,13 +304,13 @@ impl Examination {
 
     /// Whether some registered driver lists a GPU of this maker.
     pub(crate) fn serves(&self, maker: Maker) -> bool {
-        self.devices()
-            .any(|it| it.is_gpu() && it.vendor_id == maker.id())
+        self.devices().any(|it| it.is_gpu_of(maker))
     }
 
     /// Whether this stands for a library under the loader's name that has nothing to offer.
     pub(crate) fn is_stub(&self, driver: &Driver) -> bool {
         let is_empty = driver.run.stop.is_none() && driver.run.seen.platforms.is_empty();
-        self.loader_kind() == LoaderKind::Driver && driver.is_registered() && is_empty
+        let is_unknown = driver.is_registered() && driver.behind.is_none();
+        self.loader_kind() == LoaderKind::Driver && is_unknown && is_empty
     }
 }

@@ -135,6 +135,14 @@ impl Examination {
                     "install {title} from RPM Fusion (`sudo dnf install akmod-nvidia xorg-x11-drv-nvidia-cuda`)"
                 );
             }
+            (Component::Driver(DriverFamily::Mali), ..) => {
+                return "install the build of libmali for this GPU and kernel, from the board's maker".into();
+            }
+            (Component::Driver(DriverFamily::Adreno), Some(Ubuntu), _) => {
+                return format!(
+                    "install {title} from ppa:ubuntu-qcom-iot/qcom-ppa (`sudo apt install qcom-adreno-cl1`)"
+                );
+            }
             _ => candidates.into_iter().flatten().find_map(command),
         };
         match command {

@@ -3,6 +3,7 @@
 use super::file::{Defect, Linkage, has_slash, real};
 use super::inspection::inspect;
 use crate::environment::Environment;
+use crate::family::DriverFamily;
 use crate::system::System;
 use clwhy_sys::machine::Registry;
 use clwhy_sys::paths::entries;
@@ -94,6 +95,19 @@ impl SearchPath {
         alike.sort_by_key(|path| (real(path), std::cmp::Reverse(path.as_os_str().len())));
         alike.dedup_by_key(|path| real(path));
         alike
+    }
+
+    /// A library of this family under whatever name, and if possible one that can be loaded.
+    pub fn any_of(&self, family: DriverFamily) -> Option<PathBuf> {
+        let tops = chain(&self.from_variable, &self.standard);
+        let within = |top: &PathBuf| {
+            let own = family.facts().folders.iter().map(|it| top.join(it));
+            Vec::from_iter(chain([top.clone()], own))
+        };
+        let files = tops.flat_map(within).flat_map(|it| entries(&it));
+        let files = chain(self.cached.iter().cloned(), files);
+        let own = files.filter(|it| DriverFamily::of(it) == Some(family) && it.is_file());
+        own.min_by_key(|it| self.inspect(it).is_err())
     }
 
     /// Every library that `file` needs, directly or through others, each once.

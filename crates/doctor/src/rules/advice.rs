@@ -7,7 +7,7 @@ use crate::generation::{self, Support, mesa_driver};
 use crate::loader::{LoaderFile, USUAL_FOLDER};
 use crate::system::System;
 use crate::vendors::NamedBy;
-use clwhy_sys::machine::{Gpu, Maker};
+use clwhy_sys::machine::{Gpu, Machine, Maker};
 use clwhy_sys::paths::file_name;
 use std::path::Path;
 
@@ -120,11 +120,19 @@ pub fn use_usual_folder(examination: &Examination) -> String {
     }
 }
 
-pub fn pass_into_container(maker: Maker) -> String {
+pub fn pass_into_container(machine: &Machine, maker: Maker) -> String {
+    let gpus = machine.gpus.iter().filter(|it| it.maker == maker);
+    let modules = Vec::from_iter(gpus.filter_map(|it| it.module.as_deref()));
     let options = match maker {
         Maker::Nvidia => "--gpus all -e NVIDIA_DRIVER_CAPABILITIES=compute,utility",
         Maker::Amd => "--device /dev/kfd --device /dev/dri",
         Maker::Intel => "--device /dev/dri",
+        Maker::Arm if modules.is_empty() || modules.contains(&"mali") => "--device /dev/mali0",
+        Maker::Arm => "--device /dev/dri",
+        Maker::Qualcomm if modules.contains(&"kgsl") => {
+            "--device /dev/kgsl-3d0 --device /dev/dma_heap"
+        }
+        Maker::Qualcomm => "--device /dev/dri --device /dev/dma_heap",
     };
     format!("start the container with the GPU (for Docker, `{options}`)")
 }
@@ -155,8 +163,11 @@ pub fn driver_for(examination: &Examination, gpu: &Gpu) -> String {
         }
         Support::Current => match (gpu.maker, mesa_driver(gpu)) {
             (Maker::Nvidia, _) if examination.machine.in_container => {
-                pass_into_container(gpu.maker)
+                pass_into_container(&examination.machine, gpu.maker)
             }
+            // libmali does not work with the kernel modules that Mesa does.
+            (Maker::Arm, Some(name)) => rusticl(name),
+            (Maker::Arm, None) if gpu.module.is_none() => format!("{}, or {own}", rusticl("panfrost")),
             (_, Some(name)) => format!("{own}, or {}", rusticl(name)),
             (_, None) => own,
         },
@@ -172,7 +183,7 @@ pub fn find_hardware(examination: &Examination, driver: &Driver) -> String {
                 && machine.registry.is_none()
                 && !driver.has_hardware(machine) =>
         {
-            pass_into_container(it)
+            pass_into_container(machine, it)
         }
         _ if driver.family() == Some(DriverFamily::Clover) => run_on_cpu(examination),
         _ => format!(

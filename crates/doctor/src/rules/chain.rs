@@ -137,6 +137,7 @@ fn cause(examination: &Examination, driver: &Driver) -> Option<Problem> {
         address_space_limit::check_proved(&machine.limits, driver),
         cache_folder::check(environment, driver),
         variable_breaks_driver::check(environment, driver),
+        gpu_kernel_module::check_rusticl(examination, driver),
         rusticl_not_enabled::check(environment, &machine.gpus, &driver.run),
         device_fails::check_linker(examination, driver),
         gpu_obstacle(examination, driver),
@@ -169,11 +170,23 @@ fn gpu_obstacle(examination: &Examination, driver: &Driver) -> Option<Problem> {
         if examination.system() == System::Windows {
             return first!(display_adapter::check(examination, gpu));
         }
-        let node = || device_node::check(machine, gpu, family == DriverFamily::Rocm);
+        let node = || device_node::check(machine, gpu, Some(family));
+        let too_old = || gpu_generation::check(examination, driver, gpu);
+        // These may list a GPU that they cannot reach.
+        if family.is_of_board() {
+            let module = || gpu_kernel_module::check_board(examination, driver, gpu);
+            return first!(
+                too_old(),
+                module().filter(|_| family == DriverFamily::Mali),
+                gpu_firmware::check(machine, gpu),
+                node(),
+                driver_variant::check(driver, gpu),
+                module(),
+            );
+        }
         if family == DriverFamily::Rusticl || run.has_devices() {
             return first!(node());
         }
-        let too_old = || gpu_generation::check(examination, driver, gpu);
         first!(
             too_old().filter(|_| gpu.maker == Maker::Nvidia),
             gpu_kernel_module::check(machine, gpu),

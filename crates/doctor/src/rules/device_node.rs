@@ -1,11 +1,13 @@
 use super::prelude::*;
+use crate::family::DriverFamily;
 use clwhy_sys::machine::{BARRED, DENIED, DeviceFile, Gpu, Machine, Maker};
 
 page! {
     /// A GPU's file under `/dev` is missing or may not be opened.
     ///
     /// Intel's and Mesa's drivers need `/dev/dri/renderD*`, ROCm also `/dev/kfd`, and NVIDIA's
-    /// `/dev/nvidiactl`, `/dev/nvidia0` and `/dev/nvidia-uvm`. They usually belong to the group `render`
+    /// `/dev/nvidiactl`, `/dev/nvidia0` and `/dev/nvidia-uvm`. libmali needs `/dev/mali0`, and Qualcomm's
+    /// driver `/dev/dma_heap/system` and, with kgsl, `/dev/kgsl-3d0`. They usually belong to the group `render`
     /// or `video`. A desktop login is let in without it, which is why OpenCL may fail only over SSH or
     /// in a service. A container has only the ones that it was started with.
     "device-node", [CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR], []
@@ -14,10 +16,32 @@ page! {
 /// With the file and its `errno`, if it is there.
 pub struct DeviceNode<'a>(&'a Machine, Maker, &'a Path, Option<(&'a DeviceFile, i32)>);
 
-/// `with_kfd` is for ROCm.
-pub fn check<'a>(machine: &'a Machine, gpu: &'a Gpu, with_kfd: bool) -> Option<DeviceNode<'a>> {
+/// Some drivers need more than the GPU's own file.
+pub fn check<'a>(
+    machine: &'a Machine,
+    gpu: &'a Gpu,
+    driver: Option<DriverFamily>,
+) -> Option<DeviceNode<'a>> {
     let mut needed = Vec::from_iter(gpu.render_node.as_deref());
-    needed.extend(with_kfd.then_some(Path::new("/dev/kfd")));
+    match gpu.module.as_deref() {
+        Some("mali") => needed = vec!["/dev/mali0".as_ref()],
+        Some("kgsl") => needed = vec!["/dev/kgsl-3d0".as_ref()],
+        _ => {}
+    }
+    match driver {
+        Some(DriverFamily::Rocm) => needed.push("/dev/kfd".as_ref()),
+        // Its releases differ in the heap that they use, so any will do.
+        Some(DriverFamily::Adreno) => {
+            let heaps = machine.nodes.iter().filter(|it| it.is_heap());
+            let best = heaps.min_by_key(|it| it.refusal).map(|it| &*it.path);
+            needed.extend(
+                best.or(machine
+                    .in_container
+                    .then_some("/dev/dma_heap/system".as_ref())),
+            );
+        }
+        _ => {}
+    }
     if gpu.module.as_deref() == Some("nvidia") {
         let cards = machine.nodes.iter().filter(|it| it.is_nvidia_card);
         let best = cards.min_by_key(|it| it.refusal);
@@ -25,7 +49,7 @@ pub fn check<'a>(machine: &'a Machine, gpu: &'a Gpu, with_kfd: bool) -> Option<D
         needed = vec!["/dev/nvidiactl".as_ref(), card, "/dev/nvidia-uvm".as_ref()];
     }
     needed.into_iter().find_map(|path| {
-        let refused = match machine.nodes.iter().find(|it| it.path == path) {
+        let refused = match machine.node(path) {
             Some(node) => Some((node, node.refusal?)),
             None => None,
         };
@@ -37,7 +61,7 @@ impl Rule for DeviceNode<'_> {
     fn describe(&self) -> Diagnosis {
         const GROUP_READS_AND_WRITES: u32 = 0o060;
         let Self(machine, maker, file, refused) = *self;
-        let (path, pass) = (file.display(), advice::pass_into_container(maker));
+        let (path, pass) = (file.display(), advice::pass_into_container(machine, maker));
         let Some((node, errno)) = refused else {
             if machine.in_container {
                 return Diagnosis::new(format!("{path} does not exist in this container"))
@@ -46,6 +70,7 @@ impl Rule for DeviceNode<'_> {
             return Diagnosis::new(format!("{path} does not exist")).help(match maker {
                 Maker::Nvidia => "load the modules and create their files (`sudo nvidia-modprobe -u -c 0`)",
                 _ if file.ends_with("kfd") => "use a kernel whose amdgpu has compute support (CONFIG_HSA_AMD); `sudo dmesg | grep kfd` tells more",
+                _ if !file.starts_with("/dev/dri") => "have udev create it (`sudo udevadm trigger`), or let this sandbox see it",
                 _ => "have udev create it (`sudo udevadm trigger`), or let this sandbox see /dev/dri",
             });
         };

@@ -8,7 +8,7 @@ page! {
     /// Intel's driver never served GPUs before Broadwell, and after release 24.35 those up to Ice Lake,
     /// Lakefield, Elkhart Lake and Jasper Lake need its `legacy1` packages. ROCm has dropped GPUs before
     /// Vega. NVIDIA's last branches are 340 for Tesla, 390 for Fermi, 470 for Kepler, and 580 for
-    /// Maxwell, Pascal and Volta.
+    /// Maxwell, Pascal and Volta. The Mali-400 and its kin never had OpenCL.
     "gpu-generation", [CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR], []
 }
 

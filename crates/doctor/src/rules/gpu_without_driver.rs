@@ -1,6 +1,6 @@
 use super::prelude::*;
 use super::problem::{Problem, first};
-use super::{device_node, display_adapter, gpu_kernel_module};
+use super::{device_node, display_adapter, gpu_firmware, gpu_kernel_module};
 use crate::generation::{self, Support};
 use crate::vendors::Registration;
 use clwhy_sys::machine::Gpu;
@@ -51,8 +51,13 @@ impl Rule for GpuWithoutDriver<'_> {
         if examination.system() == System::Windows {
             return diagnosis.help(advice::driver_for(examination, gpu));
         }
-        let node = || device_node::check(machine, gpu, false);
-        let also = first!(gpu_kernel_module::check(machine, gpu), node()).map(|it| it.words);
+        let node = || device_node::check(machine, gpu, None);
+        let also = first!(
+            gpu_firmware::check(machine, gpu),
+            gpu_kernel_module::check(machine, gpu),
+            node()
+        )
+        .map(|it| it.words);
         let also = also.and_then(|it| Some(format!("besides, {}; {}", it.message, it.help?)));
         let help = advice::driver_for(examination, gpu);
         diagnosis.notes(also).help(help)

@@ -16,7 +16,9 @@ mod driver_crash;
 mod driver_duplicate;
 mod driver_hang;
 mod driver_unregistered;
+mod driver_variant;
 mod drivers_clash;
+mod gpu_firmware;
 mod gpu_generation;
 mod gpu_kernel_module;
 mod gpu_without_driver;
@@ -93,7 +95,9 @@ rules! {
     driver_duplicate::DriverDuplicate,
     driver_hang::DriverHang,
     driver_unregistered::DriverUnregistered,
+    driver_variant::DriverVariant,
     drivers_clash::DriversClash,
+    gpu_firmware::GpuFirmware,
     gpu_generation::GpuGeneration,
     gpu_kernel_module::GpuKernelModule,
     gpu_without_driver::GpuWithoutDriver,

@@ -55,7 +55,7 @@ impl Rule for NoVendorFiles<'_> {
                 diagnosis.note(note).help(help)
             }
             _ if gpus.is_empty() => diagnosis
-                .note("no NVIDIA, AMD or Intel GPU is visible")
+                .note("no NVIDIA, AMD, Intel, Mali or Adreno GPU is visible")
                 .help(advice::run_on_cpu(examination)),
             _ => {
                 let helps = gpus.iter().map(|it| advice::driver_for(examination, it));

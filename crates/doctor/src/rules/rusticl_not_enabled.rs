@@ -7,8 +7,8 @@ use clwhy_sys::machine::Gpu;
 page! {
     /// Mesa's Rusticl has no device until `RUSTICL_ENABLE` names a Mesa driver.
     ///
-    /// Use `iris` for Intel GPUs, `radeonsi` for AMD, `nouveau` for NVIDIA and `llvmpipe` for the
-    /// CPU, with commas between them. Some distributions enable a few by default.
+    /// Use `iris` for Intel GPUs, `radeonsi` for AMD, `nouveau` for NVIDIA, `panfrost` for Mali,
+    /// `freedreno` for Adreno and `llvmpipe` for the CPU, with commas between them. Some distributions enable a few by default.
     "rusticl-not-enabled", [CL_DEVICE_NOT_FOUND], []
 }
 
@@ -29,7 +29,14 @@ pub fn check<'a>(
     let is_rusticl = platforms.any(|it| it.identity.name == "rusticl");
     let fitting = gpus.iter().filter_map(mesa_driver).dedup().collect_vec();
     let value = environment.filled(NAME).map(|it| it.display().to_string());
-    let selects = |item| fitting.contains(&item) || ["llvmpipe", "lp", "swrast"].contains(&item);
+    // Some releases go by the kernel module's name.
+    let is_module = |item| {
+        gpus.iter()
+            .any(|it| it.on_chip.is_some() && it.module.as_deref() == Some(item))
+    };
+    let selects = |item| {
+        fitting.contains(&item) || is_module(item) || ["llvmpipe", "lp", "swrast"].contains(&item)
+    };
     let is_enabled = value.iter().flat_map(|it| it.split(',')).any(selects);
     let is_fault = is_rusticl && run.stop.is_none() && !run.has_devices() && !is_enabled;
     is_fault.then_some(RusticlNotEnabled { value, fitting })

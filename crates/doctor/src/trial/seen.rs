@@ -3,6 +3,7 @@
 use clwhy_api::Status;
 use clwhy_api::constants::CL_DEVICE_TYPE_GPU;
 use clwhy_device::driver::{CallFailure, Dispatch};
+use clwhy_sys::machine::Maker;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 
@@ -60,6 +61,16 @@ pub struct SeenDevice {
 impl SeenDevice {
     pub fn is_gpu(&self) -> bool {
         self.kind & CL_DEVICE_TYPE_GPU != 0
+    }
+
+    pub fn is_gpu_of(&self, maker: Maker) -> bool {
+        // The drivers for these two give all kinds of numbers as the vendor's.
+        let is_named = match maker {
+            Maker::Arm => self.name.contains("Mali") || self.name.contains("Immortalis"),
+            Maker::Qualcomm => self.name.contains("Adreno") || self.name.starts_with("FD"),
+            _ => false,
+        };
+        self.is_gpu() && (is_named || self.vendor_id == maker.id())
     }
 }
 

@@ -5,11 +5,12 @@ mod cgroup;
 mod gpu_memory;
 mod gpus;
 mod memory;
+mod on_chip;
 
 pub use gpu_memory::gpu_memory;
 pub use memory::{memory_rooms, oom_kills, volunteer_for_oom_kill};
 
-use super::{Machine, ProcessLimits, Registry};
+use super::{Machine, Maker, ProcessLimits, Registry};
 use procfs::FromRead;
 use procfs::process::LimitValue;
 use rustix::fs::{Access, StatVfsMountFlags, access, statvfs};
@@ -24,7 +25,11 @@ pub fn read(root: &Path) -> Machine {
     let release = read("etc/os-release") + "\n" + &read("usr/lib/os-release");
     let setting = |name| field(&release, name, '=').trim_matches(['"', '\'']);
     let ids = [setting("ID"), setting("ID_LIKE")].join(" ");
-    let nodes = gpus::nodes(root);
+    let mut nodes = gpus::nodes(root);
+    let gpus = gpus::all(root, &nodes);
+    if gpus.iter().all(|it| it.maker != Maker::Qualcomm) {
+        nodes.retain(|it| !it.is_heap());
+    }
     let markers = [
         ".dockerenv",
         "run/.containerenv",
@@ -35,10 +40,10 @@ pub fn read(root: &Path) -> Machine {
         system: setting("PRETTY_NAME").into(),
         system_ids: ids.split_whitespace().map(Into::into).collect(),
         kernel: read("proc/sys/kernel/osrelease"),
-        processor: field(&read("proc/cpuinfo"), "model name", ':').into(),
+        processor: processor(root),
         memory: size(&read("proc/meminfo"), "MemTotal"),
         in_container: markers.iter().any(|marker| root.join(marker).exists()),
-        gpus: gpus::all(root, &nodes),
+        gpus,
         nvidia_module: gpus::nvidia_version(&read("proc/driver/nvidia/version")),
         limits: ProcessLimits {
             cgroup_memory: cgroup::limit(root, "memory", &cgroup::MEMORY_LIMITS),
@@ -52,6 +57,14 @@ pub fn read(root: &Path) -> Machine {
 
 pub fn registry() -> Option<Registry> {
     None
+}
+
+/// An Arm processor has no name there, so the board's stands for it.
+fn processor(root: &Path) -> String {
+    match field(&text(&root.join("proc/cpuinfo")), "model name", ':') {
+        "" => text(&root.join("sys/firmware/devicetree/base/model")).replace('\0', ""),
+        name => name.into(),
+    }
 }
 
 /// Without those of its cgroups. `process` is a folder of `/proc`.

@@ -54,6 +54,10 @@ impl Machine {
         self.registry.as_ref().is_some_and(|it| it.is_elevated)
     }
 
+    pub fn node(&self, path: &Path) -> Option<&DeviceFile> {
+        self.nodes.iter().find(|it| it.path == path)
+    }
+
     pub fn has_gpu_of(&self, maker: Maker) -> bool {
         self.gpus.iter().any(|gpu| gpu.maker == maker)
     }
@@ -64,13 +68,23 @@ pub enum Maker {
     Nvidia,
     Amd,
     Intel,
+    Arm,
+    Qualcomm,
 }
 
 impl Maker {
-    pub const ALL: [Self; 3] = [Self::Nvidia, Self::Amd, Self::Intel];
+    pub const ALL: [Self; 5] = [
+        Self::Nvidia,
+        Self::Amd,
+        Self::Intel,
+        Self::Arm,
+        Self::Qualcomm,
+    ];
 
     fn on_pci(vendor: u64) -> Option<Self> {
-        Self::ALL.into_iter().find(|it| it.id() == vendor)
+        [Self::Nvidia, Self::Amd, Self::Intel]
+            .into_iter()
+            .find(|it| it.id() == vendor)
     }
 
     pub fn id(self) -> u64 {
@@ -78,6 +92,8 @@ impl Maker {
             Self::Nvidia => 0x10de,
             Self::Amd => 0x1002,
             Self::Intel => 0x8086,
+            Self::Arm => 0x13b5,
+            Self::Qualcomm => 0x5143,
         }
     }
 
@@ -86,6 +102,8 @@ impl Maker {
             Self::Nvidia => "NVIDIA",
             Self::Amd => "AMD",
             Self::Intel => "Intel",
+            Self::Arm => "Arm Mali",
+            Self::Qualcomm => "Qualcomm Adreno",
         }
     }
 }
@@ -93,8 +111,9 @@ impl Maker {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gpu {
     pub maker: Maker,
-    /// None where a sandbox hides the bus and only device nodes show the GPU.
+    /// Both are None where a sandbox hides the bus and only device nodes show the GPU.
     pub pci: Option<Pci>,
+    pub on_chip: Option<OnChip>,
     /// The kernel driver that is bound to it.
     pub module: Option<String>,
     /// `/dev/dri/renderD128`, as the kernel announces it. It may not exist here.
@@ -107,15 +126,35 @@ pub struct Pci {
     pub device_id: u16,
 }
 
+/// A GPU that is part of the processor's chip.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OnChip {
+    /// `fb000000.gpu`
+    pub name: String,
+    /// `Mali-G610`. Only Arm's own module tells it.
+    pub model: Option<String>,
+    /// Of the first Malis, which cannot compute.
+    pub is_utgard: bool,
+    pub runs_firmware: bool,
+    /// Whether its file lies where the kernel module looks.
+    pub has_firmware: bool,
+}
+
 /// `NVIDIA GPU 10de:2330 at 0000:01:00.0`
 impl fmt::Display for Gpu {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (name, id) = (self.maker.name(), self.maker.id());
-        match &self.pci {
-            Some(Pci { address, device_id }) => {
+        match (&self.pci, &self.on_chip) {
+            (Some(Pci { address, device_id }), _) => {
                 write!(f, "{name} GPU {id:04x}:{device_id:04x} at {address}")
             }
-            None => write!(f, "{name} GPU"),
+            (_, Some(chip)) => write!(
+                f,
+                "{} GPU at {}",
+                chip.model.as_deref().unwrap_or(name),
+                chip.name
+            ),
+            (None, None) => write!(f, "{name} GPU"),
         }
     }
 }
@@ -133,6 +172,13 @@ pub struct DeviceFile {
     pub in_group: bool,
     /// The `errno` with which it cannot be opened for reading and writing.
     pub refusal: Option<i32>,
+}
+
+impl DeviceFile {
+    /// Whether it hands out memory that devices can share.
+    pub fn is_heap(&self) -> bool {
+        self.path.starts_with("/dev/dma_heap") || self.path == *"/dev/ion"
+    }
 }
 
 /// None stands for no limit.

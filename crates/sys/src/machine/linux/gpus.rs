@@ -1,6 +1,6 @@
-//! The GPUs on the bus, and their files under `/dev`.
+//! The GPUs on the buses, and their files under `/dev`.
 
-use super::{account_name, field, text};
+use super::{account_name, field, on_chip, text};
 use crate::machine::{DeviceFile, Gpu, Maker, Pci};
 use crate::paths::{entries, file_name};
 use rustix::fs::{Access, access};
@@ -18,14 +18,22 @@ pub fn nvidia_version(banner: &str) -> Option<String> {
 pub fn all(root: &Path, nodes: &[DeviceFile]) -> Vec<Gpu> {
     let on_bus = entries(&root.join("sys/bus/pci/devices"));
     let mut gpus: Vec<_> = on_bus.iter().filter_map(|folder| gpu(folder)).collect();
-    let has_node = nodes.iter().any(|it| it.path == *"/dev/nvidiactl");
-    if has_node && !gpus.iter().any(|gpu| gpu.maker == Maker::Nvidia) {
-        gpus.push(Gpu {
-            maker: Maker::Nvidia,
-            pci: None,
-            module: Some("nvidia".into()),
-            render_node: None,
-        });
+    gpus.extend(on_chip::all(root));
+    for (maker, module, node) in [
+        (Maker::Nvidia, "nvidia", "/dev/nvidiactl"),
+        (Maker::Arm, "mali", "/dev/mali0"),
+        (Maker::Qualcomm, "kgsl", "/dev/kgsl-3d0"),
+    ] {
+        let has_node = nodes.iter().any(|it| it.path == *node);
+        if has_node && !gpus.iter().any(|gpu| gpu.maker == maker) {
+            gpus.push(Gpu {
+                maker,
+                pci: None,
+                on_chip: None,
+                module: Some(module.into()),
+                render_node: None,
+            });
+        }
     }
     gpus
 }
@@ -48,20 +56,32 @@ fn gpu(folder: &Path) -> Option<Gpu> {
     Some(Gpu {
         maker,
         pci: Some(Pci { address, device_id }),
+        on_chip: None,
         module: module.ok().map(|it| file_name(&it)),
         render_node: render_node.map(|it| Path::new("/dev/dri").join(it)),
     })
 }
 
 pub fn nodes(root: &Path) -> Vec<DeviceFile> {
+    /// The last three are where Qualcomm's driver gets its memory.
+    const NAMED: [&str; 8] = [
+        "kfd",
+        "nvidiactl",
+        "nvidia-uvm",
+        "mali0",
+        "kgsl-3d0",
+        "ion",
+        "system",
+        "qcom,system",
+    ];
     let status = text(&root.join("proc/self/status"));
     let own = ["Gid", "Groups"].map(|name| field(&status, name, ':'));
     let node = |path: PathBuf| {
         let name = file_name(&path);
         let index = name.strip_prefix("nvidia");
         let is_nvidia_card = index.is_some_and(|it| it.parse::<u32>().is_ok());
-        let is_shared = ["kfd", "nvidiactl", "nvidia-uvm"].contains(&&*name);
-        if !is_nvidia_card && !is_shared && !name.starts_with("renderD") {
+        let is_named = NAMED.contains(&&*name);
+        if !is_nvidia_card && !is_named && !name.starts_with("renderD") {
             return None;
         }
         let facts = fs::metadata(&path).ok()?;
@@ -80,6 +100,6 @@ pub fn nodes(root: &Path) -> Vec<DeviceFile> {
             refusal: opened.err().and_then(|error| error.raw_os_error()),
         })
     };
-    let paths = ["dev", "dev/dri"].map(|it| entries(&root.join(it)));
+    let paths = ["dev", "dev/dri", "dev/dma_heap"].map(|it| entries(&root.join(it)));
     paths.into_iter().flatten().filter_map(node).collect()
 }

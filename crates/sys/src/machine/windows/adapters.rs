@@ -64,6 +64,7 @@ fn gpu(device: Device, id: &str) -> Option<Gpu> {
     Some(Gpu {
         maker: Maker::on_pci(vendor.into())?,
         pci: Some(Pci { address, device_id }),
+        on_chip: None,
         module: Some(device.text(DEVPKEY_Device_Service)).filter(|it| !it.is_empty()),
         render_node: None,
     })

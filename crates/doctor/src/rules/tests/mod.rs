@@ -1,5 +1,8 @@
 //! Machines that exist only as files in a scratch folder, with drivers that exist only as data.
 
+mod boards;
+mod windows;
+
 use super::judge;
 use crate::Examination;
 use crate::environment::Environment;
@@ -92,12 +95,25 @@ const NVIDIA: &str = "libnvidia-opencl.so.580.65.06";
 /// Asserts that there is one finding, headed like `error[rule]`, and that it says `facts`.
 #[track_caller]
 fn finds(examination: &Examination, heading: &str, facts: &[&str]) {
+    finds_all(examination, &[heading], facts);
+}
+
+/// The same for several findings, in their order.
+#[track_caller]
+fn finds_all(examination: &Examination, headings: &[&str], facts: &[&str]) {
     let findings = judge(examination);
     let renderer = clwhy_report::terminal::Renderer::new(usize::MAX);
     let styled = String::from_iter(findings.iter().map(|it| renderer.finding(it)));
     let text = anstream::adapter::strip_str(&styled).to_string();
     println!("{text}");
-    assert!(findings.len() == 1 && text.starts_with(heading));
+    assert_eq!(findings.len(), headings.len());
+    for (finding, heading) in findings.iter().zip(headings) {
+        let own = format!("{:?}[{}]", finding.severity, finding.rule);
+        assert!(
+            own.to_lowercase().starts_with(heading),
+            "{own} is no {heading}"
+        );
+    }
     for fact in facts {
         assert!(text.contains(fact), "it does not say {fact:?}");
     }
