@@ -117,6 +117,9 @@ fn other_stack(examination: &Examination, gpu: &Gpu, family: DriverFamily) -> Di
         _ if examination.serves(gpu.maker) => {
             format!("another driver serves the GPU, so remove this one, or {boot}")
         }
+        Some(_) if family == DriverFamily::Adreno => {
+            format!("update the driver, or {boot}; Rusticl works with this module")
+        }
         Some(_) => format!("{}, or {boot}", advice::driver_for(examination, gpu)),
         None => boot,
     })

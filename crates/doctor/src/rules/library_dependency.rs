@@ -117,7 +117,7 @@ fn get_dll(subject: &str) -> String {
         .any(|it| name.starts_with(it))
     {
         true => "install the newest Microsoft Visual C++ Redistributable for x64".into(),
-        false => format!("put the right {name} beside it, as installing it again should"),
+        false => format!("install it again or put the right {name} beside it"),
     }
 }
 

@@ -103,7 +103,7 @@ fn a_driver_on_the_other_drivers_kernel_module_is_named() {
     let facts = [
         "kernel module msm",
         "likely needs kgsl",
-        "RUSTICL_ENABLE=freedreno",
+        "update the driver",
     ];
     finds(&board("msm", [driver(ADRENO)]), heading, &facts);
     let headings = [heading, "warning[gpu-without-driver]"];
