@@ -1,6 +1,7 @@
 //! What clwhy asks of the operating system.
 //!
-//! Each module offers portable types and functions, and has Linux's way in its `linux.rs`.
+//! Each module offers portable types and functions, and has each system's way in its `linux.rs` and
+//! `windows.rs`.
 
 #![allow(unsafe_code)]
 
@@ -9,6 +10,8 @@ pub mod clock;
 pub mod ipc;
 pub mod limits;
 pub mod memory;
+#[cfg(windows)]
+pub mod win32;
 
 #[cfg(feature = "tool")]
 pub mod child;

@@ -6,13 +6,23 @@ use std::io;
 use std::process::Command;
 use std::time::Duration;
 
-pub fn spawn_group(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
-    CommandWrap::from(command)
+/// What a program may need of its environment just to start.
+pub const ESSENTIAL_VARIABLES: &[&str] = &["PATH", "LD_LIBRARY_PATH"];
+
+pub fn spawn_group(
+    command: Command,
+    confinement: Option<(u64, Duration)>,
+) -> io::Result<Box<dyn ChildWrapper>> {
+    let group = CommandWrap::from(command)
         .wrap(ProcessGroup::leader())
-        .spawn()
+        .spawn()?;
+    if let Some((address_space, time)) = confinement {
+        confine(group.id(), address_space, time);
+    }
+    Ok(group)
 }
 
-pub fn confine(pid: u32, address_space: u64, time: Duration) {
+fn confine(pid: u32, address_space: u64, time: Duration) {
     for (resource, most) in [
         (Resource::As, address_space),
         (Resource::Core, 0),

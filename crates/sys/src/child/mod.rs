@@ -1,8 +1,16 @@
 //! Runs a child process within a time limit, and leaves no process behind.
 
+#[cfg(unix)]
 mod linux;
+#[cfg(windows)]
+mod windows;
 
-pub use linux::{exit_at_once, isolate_streams};
+#[cfg(unix)]
+use linux as system;
+#[cfg(windows)]
+use windows as system;
+
+pub use system::{ESSENTIAL_VARIABLES, exit_at_once, isolate_streams};
 
 use process_wrap::std::ChildWrapper;
 use std::fs::File;
@@ -100,10 +108,8 @@ impl<'a> Child<'a> {
 
     /// Shows `watcher` the output whenever there is more. What it leaves there is returned.
     pub fn watch(self, watcher: impl FnMut(&mut Streams) -> Next) -> io::Result<(Ending, Streams)> {
-        let mut group = linux::spawn_group(self.command)?;
-        if let Some(bytes) = self.address_space {
-            linux::confine(group.id(), bytes, self.time_limit);
-        }
+        let confinement = self.address_space.map(|bytes| (bytes, self.time_limit));
+        let mut group = system::spawn_group(self.command, confinement)?;
         if let Some(mut stdin) = group.stdin().take() {
             // A child that stops reading has failed, and says why.
             thread::spawn(move || stdin.write_all(&self.input));
@@ -119,7 +125,7 @@ impl<'a> Child<'a> {
         };
         let ending = running.wait(self.time_limit, self.stop);
         if !matches!(ending, Ok(Ending::Exited(_))) && !self.grace.is_zero() {
-            linux::ask_to_end(running.group.id());
+            system::ask_to_end(running.group.id());
             let _ = running.wait(self.grace, None);
         }
         let streams = running.kill();
@@ -202,7 +208,7 @@ impl<W: FnMut(&mut Streams) -> Next> Running<W> {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 

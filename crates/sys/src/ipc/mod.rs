@@ -1,8 +1,16 @@
 //! Messages between processes. A connection carries one message, and one reply at most.
 
+#[cfg(unix)]
 mod linux;
+#[cfg(windows)]
+mod windows;
 
-pub use linux::{Incoming, LONGEST_ADDRESS, Listener, Outgoing};
+#[cfg(unix)]
+use linux as system;
+#[cfg(windows)]
+use windows as system;
+
+pub use system::{Incoming, LONGEST_ADDRESS, Listener, Outgoing};
 
 use std::time::Duration;
 

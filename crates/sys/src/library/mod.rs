@@ -1,5 +1,13 @@
 //! Shared libraries that are opened at run time.
 
+#[cfg(unix)]
 mod linux;
+#[cfg(windows)]
+mod windows;
 
-pub use linux::{LOADER_NAME, Library};
+#[cfg(unix)]
+use linux as system;
+#[cfg(windows)]
+use windows as system;
+
+pub use system::{LOADER_NAME, Library};

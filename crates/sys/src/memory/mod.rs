@@ -1,8 +1,16 @@
 //! Memory that processes share.
 
+#[cfg(unix)]
 mod linux;
+#[cfg(windows)]
+mod windows;
 
-pub use linux::Handle;
+#[cfg(unix)]
+use linux as system;
+#[cfg(windows)]
+use windows as system;
+
+pub use system::Handle;
 
 use std::io;
 use std::ptr::NonNull;
@@ -17,16 +25,16 @@ pub unsafe trait Atomics {}
 impl<T: Atomics> Shared<T> {
     /// A new one, and the handle through which another process can map it.
     pub fn create() -> io::Result<(Self, Handle)> {
-        linux::create(size_of::<T>()).map(|(start, handle)| (Self(start.cast()), handle))
+        system::create(size_of::<T>()).map(|(start, handle)| (Self(start.cast()), handle))
     }
 
     pub fn map(handle: &Handle) -> io::Result<Self> {
-        linux::map(handle, size_of::<T>()).map(|start| Self(start.cast()))
+        system::map(handle, size_of::<T>()).map(|start| Self(start.cast()))
     }
 
     /// One that no other process sees.
     pub fn private() -> io::Result<Self> {
-        linux::private(size_of::<T>()).map(|start| Self(start.cast()))
+        system::private(size_of::<T>()).map(|start| Self(start.cast()))
     }
 }
 
@@ -43,7 +51,7 @@ impl<T: Atomics> std::ops::Deref for Shared<T> {
 impl<T: Atomics> Drop for Shared<T> {
     fn drop(&mut self) {
         // SAFETY: this is the mapping that `self` made, and no borrow of it is left.
-        unsafe { linux::unmap(self.0.cast(), size_of::<T>()) }
+        unsafe { system::unmap(self.0.cast(), size_of::<T>()) }
     }
 }
 

@@ -3,11 +3,9 @@ use rustix::process::{getegid, geteuid};
 use std::ffi::OsStr;
 use std::fs::{DirBuilder, Permissions};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{env, io};
-
-pub use std::os::unix::fs::symlink;
 
 const PRIVATE: u32 = 0o700;
 
@@ -16,13 +14,15 @@ pub fn from_bytes(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
 }
 
-/// Whether both lead to one regular file.
-pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    let identity = |path: &Path| {
-        let metadata = path.metadata().ok().filter(|it| it.is_file())?;
-        Some((metadata.dev(), metadata.ino()))
-    };
-    identity(one).is_some_and(|it| identity(other) == Some(it))
+/// Leaves the way to `target` under the name `pointer`.
+pub fn point_to(target: &Path, pointer: &Path) -> io::Result<()> {
+    symlink(target, pointer)
+}
+
+/// Another name for `folder`, for compilers that take no blanks or backslashes. It may be made at
+/// `spare`.
+pub fn plain_alias(folder: &Path, spare: PathBuf) -> io::Result<PathBuf> {
+    symlink(folder, &spare).map(|()| spare)
 }
 
 pub fn other_scratch_places() -> impl Iterator<Item = PathBuf> {

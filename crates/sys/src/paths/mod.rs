@@ -1,8 +1,19 @@
 //! Files and folders, and where clwhy keeps its own: for one run, and from run to run.
 
+#[cfg(unix)]
 mod linux;
+#[cfg(windows)]
+mod windows;
 
-pub use linux::{create_private_folder, from_bytes, is_own_and_executable, is_same_file, symlink};
+#[cfg(unix)]
+use linux as system;
+#[cfg(windows)]
+use windows as system;
+
+pub use dunce::canonicalize;
+pub use system::{
+    create_private_folder, from_bytes, is_own_and_executable, plain_alias, point_to,
+};
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -10,20 +21,20 @@ use tempfile::TempDir;
 
 /// The folders in which a temporary one may be made, the best first.
 pub fn scratch_places() -> impl Iterator<Item = PathBuf> {
-    let places = std::iter::once(std::env::temp_dir()).chain(linux::other_scratch_places());
+    let places = std::iter::once(std::env::temp_dir()).chain(system::other_scratch_places());
     places.filter(|place| place.is_absolute())
 }
 
 /// A temporary folder that is closed to other users.
 pub fn private_folder(place: &Path) -> io::Result<TempDir> {
-    linux::private_temporary()
+    system::private_temporary()
         .prefix("clwhy-")
         .tempdir_in(place)
 }
 
 /// Replaces the file in one step, since running programs may have the old one mapped.
 pub fn write_library(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let mut file = linux::executable_temporary().tempfile_in(path.parent().unwrap_or(path))?;
+    let mut file = system::executable_temporary().tempfile_in(path.parent().unwrap_or(path))?;
     io::Write::write_all(&mut file, contents)?;
     file.persist(path)?;
     Ok(())
@@ -31,7 +42,7 @@ pub fn write_library(path: &Path, contents: &[u8]) -> io::Result<()> {
 
 /// None unless no other user can change what it holds, since that is run as code.
 pub fn cache_folder() -> Option<PathBuf> {
-    let cache = linux::user_cache()?;
+    let cache = system::user_cache()?;
     // Under sudo, the home folder may be another user's.
     match is_own_and_executable(cache.ancestors().find(|folder| folder.exists())?) {
         true => own_folder(&cache.join("clwhy")),
@@ -46,8 +57,13 @@ pub fn cache_subfolder(name: &str) -> Option<PathBuf> {
 fn own_folder(folder: &Path) -> Option<PathBuf> {
     create_private_folder(folder).ok()?;
     // A link on the way could be made to lead elsewhere later.
-    let folder = fs::canonicalize(folder).ok()?;
-    linux::is_safe_from_others(&folder).then_some(folder)
+    let folder = canonicalize(folder).ok()?;
+    system::is_safe_from_others(&folder).then_some(folder)
+}
+
+/// Whether both lead to one regular file.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.is_file() && other.is_file() && same_file::is_same_file(one, other).unwrap_or(false)
 }
 
 /// A folder's entries in order of name; none if it cannot be read.

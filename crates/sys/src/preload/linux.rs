@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 /// It holds a list of libraries, as `PATH` does of folders.
-pub const VARIABLE: &str = "LD_PRELOAD";
+pub const VARIABLE: Option<&str> = Some("LD_PRELOAD");
 
 const OWN_ARCHITECTURE: Architecture = match cfg!(target_arch = "aarch64") {
     true => Architecture::Aarch64,

@@ -1,8 +1,16 @@
 //! How a library gets into a program that does not ask for it, and what keeps it out.
 
+#[cfg(unix)]
 mod linux;
+#[cfg(windows)]
+mod windows;
 
-pub use linux::{VARIABLE, can_name, imports};
+#[cfg(unix)]
+use linux as system;
+#[cfg(windows)]
+use windows as system;
+
+pub use system::{VARIABLE, can_name, imports};
 
 /// Why no library of clwhy's is loaded into a program.
 pub enum Obstacle {

@@ -49,8 +49,19 @@ pub fn is_running(pid: i32) -> bool {
     stat(pid).is_some_and(|it| matches!(it.state, 'R' | 'S' | 'D'))
 }
 
+/// The signal that a process has crashed with, given the one that it has noted. It notes only those
+/// that end it.
+pub fn confirmed_crash(_pid: i32, noted: Option<i32>) -> Option<i32> {
+    noted
+}
+
+/// Whether it descends from the program that was started with this variable.
+pub fn is_of_run(pid: i32, name: &str, value: &OsStr) -> bool {
+    variable(pid, name).is_some_and(|it| it == value)
+}
+
 /// The value that the variable had when the process started.
-pub fn variable(pid: i32, name: &str) -> Option<OsString> {
+fn variable(pid: i32, name: &str) -> Option<OsString> {
     const MOST_TRIES: usize = 100;
     let process = Process::new(pid).ok()?;
     // In the middle of an `exec` it has memory, and as yet no environment in it.

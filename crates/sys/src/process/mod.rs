@@ -1,8 +1,16 @@
 //! What the system says of other processes.
 
+#[cfg(unix)]
 mod linux;
+#[cfg(windows)]
+mod windows;
 
-pub use linux::{
-    Standstill, all, has_loaded, has_opencl, is_alive, is_gone, is_running, latest, name_of,
-    parent_of, standstill, variable,
+#[cfg(unix)]
+use linux as system;
+#[cfg(windows)]
+use windows as system;
+
+pub use system::{
+    Standstill, all, confirmed_crash, has_loaded, has_opencl, is_alive, is_gone, is_of_run,
+    is_running, latest, name_of, parent_of, standstill,
 };

@@ -3,7 +3,8 @@ use rustix::process::{Pid, Signal, getppid, set_parent_process_death_signal};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command, ExitCode, ExitStatus};
+use std::path::Path;
 use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -27,9 +28,35 @@ pub const SEGMENTATION_FAULT: i32 = libc::SIGSEGV;
 
 impl From<ExitStatus> for Exit {
     fn from(status: ExitStatus) -> Self {
-        let code = Self::Code(status.code().unwrap_or(0) as u8);
+        let code = Self::Code(status.code().unwrap_or(0));
         status.signal().map_or(code, Self::Signal)
     }
+}
+
+impl Exit {
+    /// As a shell would give it.
+    pub fn status(self) -> i32 {
+        match self {
+            Self::Code(code) => code,
+            Self::Signal(signal) => 128 + signal,
+        }
+    }
+
+    /// The signal that ended the program or, going by a shell's convention, one that it ran.
+    pub fn signal(self) -> Option<i32> {
+        Some(self.status() - 128).filter(|it| (1..32).contains(it))
+    }
+}
+
+/// `SIGSEGV`, or `signal 40` for one without a name.
+pub fn name(signal: i32) -> String {
+    signal_hook::low_level::signal_name(signal)
+        .map_or_else(|| format!("signal {signal}"), str::to_owned)
+}
+
+/// Why the system could not load a program, if its status tells. Here the dynamic linker says so itself.
+pub fn load_failure(_status: i32) -> Option<&'static str> {
+    None
 }
 
 pub fn is_crash(signal: i32) -> bool {
@@ -65,13 +92,14 @@ static NOTE_PIPE: extern "C" fn() = {
 static WAS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static ENDED_BY_INTERRUPT: AtomicBool = AtomicBool::new(false);
 
-/// A shell ends its loop or script on Ctrl-C only if the command died of it. So if the program did,
-/// clwhy does too.
-pub fn pass_on_interrupt() {
+/// What `main` returns for this status. A shell ends its loop or script on Ctrl-C only if the
+/// command died of it. So if the program did, clwhy does too.
+pub fn pass_on_ending(status: i32) -> ExitCode {
     if WAS_INTERRUPTED.load(Relaxed) && ENDED_BY_INTERRUPT.load(Relaxed) {
         let _ = io::Write::flush(&mut io::stdout());
         let _ = signal_hook::low_level::emulate_default_handler(libc::SIGINT);
     }
+    ExitCode::from(status as u8)
 }
 
 fn sender(info: &libc::siginfo_t) -> i32 {
@@ -106,8 +134,9 @@ impl Signals {
         }
     }
 
-    /// Call this on the main thread: the program is killed when the calling thread ends.
-    pub fn spawn(self, mut command: Command) -> io::Result<Child> {
+    /// Call this on the main thread: the program is killed when the calling thread ends. Here it
+    /// is the command's environment that brings the probe and its address.
+    pub fn spawn(self, mut command: Command, _probe: &Path, _address: &Path) -> io::Result<Child> {
         let restore = move || {
             let pipe_action = match PIPE_WAS_IGNORED.load(Relaxed) {
                 true => libc::SIG_IGN,

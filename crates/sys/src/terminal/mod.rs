@@ -1,5 +1,0 @@
-//! The terminal that clwhy writes to.
-
-mod linux;
-
-pub use linux::columns;
