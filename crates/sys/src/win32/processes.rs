@@ -14,6 +14,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use windows_sys::Win32::Foundation::*;
 use windows_sys::Win32::System::Threading::*;
 
+const LONGEST_PATH: usize = 32768;
+
 /// The program and its descendants.
 pub static RUN: OnceLock<Job> = OnceLock::new();
 
@@ -88,7 +90,6 @@ pub fn own_modules() -> Vec<(Range<u64>, PathBuf)> {
 
 fn modules_in(process: HANDLE) -> Vec<(Range<u64>, PathBuf)> {
     const MOST_MODULES: usize = 4096;
-    const LONGEST_PATH: usize = 32768;
     let (mut all, mut bytes) = (vec![std::ptr::null_mut(); MOST_MODULES], 0);
     let (mut path, mut facts) = (vec![0; LONGEST_PATH], MODULEINFO::default());
     let room = size_of_val(&all[..]) as u32;
@@ -105,4 +106,15 @@ fn modules_in(process: HANDLE) -> Vec<(Range<u64>, PathBuf)> {
         (length != 0).then(|| (start..start + u64::from(facts.SizeOfImage), file.into()))
     };
     all.into_iter().filter_map(describe).collect()
+}
+
+/// The executable's path, or nothing.
+///
+/// # Safety
+/// The handle must be open.
+pub unsafe fn file_of(process: HANDLE) -> PathBuf {
+    let (mut path, mut length) = (vec![0; LONGEST_PATH], LONGEST_PATH as u32);
+    // SAFETY: the path has that much room.
+    let found = unsafe { QueryFullProcessImageNameW(process, 0, path.as_mut_ptr(), &raw mut length) };
+    OsString::from_wide(&path[..if found != 0 { length as usize } else { 0 }]).into()
 }
