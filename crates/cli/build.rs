@@ -90,7 +90,11 @@ fn build(shim: &Path) -> Result<PathBuf, Box<dyn std::error::Error>> {
         .args(["rustc", "--offline", "--quiet", "--target", &target]);
     cargo.args(release.then_some("--release"));
     // A loader may close its layers, but threads and exit handlers still lead into this one.
-    cargo.args(["--", "-Clink-arg=-Wl,-z,nodelete"]);
+    // On Windows the probe sees to that itself.
+    let is_windows = env::var_os("CARGO_CFG_WINDOWS").is_some();
+    if !is_windows {
+        cargo.args(["--", "-Clink-arg=-Wl,-z,nodelete"]);
+    }
     // The outer Cargo holds the lock on its own folders.
     cargo
         .env("CARGO_TARGET_DIR", &folder)
@@ -110,5 +114,5 @@ fn build(shim: &Path) -> Result<PathBuf, Box<dyn std::error::Error>> {
     Ok(folder
         .join(target)
         .join(if release { "release" } else { "debug" })
-        .join("libclwhy_shim.so"))
+        .join(if is_windows { "clwhy_shim.dll" } else { "libclwhy_shim.so" }))
 }

@@ -117,6 +117,8 @@ pub enum Message {
     Checkpoint(Checkpoint),
     /// The probe has given up on this process.
     Panicked(String),
+    /// The probe could not get into a child with this file name. The sender may have made no call.
+    Unentered(String),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

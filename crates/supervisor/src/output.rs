@@ -1,5 +1,7 @@
 //! What clwhy says to the user.
 
+use anstream::adapter::strip_str;
+use anstream::{AutoStream, ColorChoice};
 use clwhy_report::terminal::Renderer;
 use std::io::{self, Write};
 use std::path::Path;
@@ -24,10 +26,12 @@ pub fn to_stderr(styled: &str) {
     if MUTED.load(Relaxed) {
         return;
     }
-    let choice = anstream::AutoStream::choice(&io::stderr());
-    let mut text = anstream::AutoStream::new(Vec::new(), choice);
-    let _ = text.write_all(styled.as_bytes());
-    let _ = io::stderr().write_all(&text.into_inner());
+    let choice = AutoStream::choice(&io::stderr());
+    let _ = match choice {
+        ColorChoice::Never => io::stderr().write_all(strip_str(styled).to_string().as_bytes()),
+        // It readies a Windows console for the styles.
+        _ => AutoStream::new(io::stderr(), choice).write_all(styled.as_bytes()),
+    };
 }
 
 /// One line, under clwhy's name.

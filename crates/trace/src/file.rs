@@ -66,7 +66,7 @@ pub enum Remark {
         process: u32,
     },
     End {
-        status: u8,
+        status: i32,
         report: Box<Report>,
     },
 }

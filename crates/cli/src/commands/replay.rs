@@ -185,8 +185,7 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
     let (report, status) = run::run(run, &mut Default::default())?;
     json.write(&report)?;
     delivery.finish(&report)?;
-    clwhy_sys::signals::pass_on_interrupt();
-    Ok(ExitCode::from(u8::from(
+    Ok(clwhy_sys::signals::pass_on_ending(i32::from(
         status != 0 || report.count(Severity::Error) > 0,
     )))
 }

@@ -111,9 +111,8 @@ pub fn conduct(
         Err(error) if status != 0 => output::say(&format!("{error:#}")),
         recorded => recorded?,
     }
-    clwhy_sys::signals::pass_on_interrupt();
-    Ok(ExitCode::from(match status {
-        0 if report.count(Severity::Error) > 0 => error_exitcode,
+    Ok(clwhy_sys::signals::pass_on_ending(match status {
+        0 if report.count(Severity::Error) > 0 => error_exitcode.into(),
         status => status,
     }))
 }

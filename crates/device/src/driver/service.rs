@@ -91,7 +91,7 @@ impl<S: Service> Server<S> {
         }
         Err(match self.child.wait().map(Exit::from) {
             Ok(Exit::Signal(signal)) => Stop::Signal(signal),
-            Ok(Exit::Code(code)) => Stop::Exit(code.into()),
+            Ok(Exit::Code(code)) => Stop::Exit(code),
             Err(_) => Stop::Exit(-1),
         })
     }

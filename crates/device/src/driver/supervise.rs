@@ -122,7 +122,7 @@ pub fn run<J: Job>(job: &J, conditions: &Conditions) -> io::Result<JobOutcome<J:
         Ending::Exited(status) => match status.into() {
             Exit::Signal(signal) => Some(Stop::Signal(signal)),
             Exit::Code(0) if done => None,
-            Exit::Code(code) => Some(Stop::Exit(code.into())),
+            Exit::Code(code) => Some(Stop::Exit(code)),
         },
         _ => Some(Stop::Hang(conditions.time_limit)),
     };

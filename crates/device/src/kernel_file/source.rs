@@ -38,8 +38,8 @@ fn include_option(folder: &Path, links: &mut Vec<TempDir>) -> io::Result<String>
         return Ok(format!("-I {name}"));
     }
     let scratch = tempfile::Builder::new().prefix("clwhy-").tempdir()?;
-    let link = scratch.path().join("include");
-    clwhy_sys::paths::symlink(&std::path::absolute(folder)?, &link)?;
+    let spare = scratch.path().join("include");
+    let link = clwhy_sys::paths::plain_alias(&std::path::absolute(folder)?, spare)?;
     links.push(scratch);
     Ok(format!("-I {}", quoted(&link.to_string_lossy())))
 }

@@ -11,7 +11,7 @@ use crate::Error;
 use cache::Cache;
 use clwhy_launch::language::{FLOAT_LITERALS, Language};
 use clwhy_launch::program::{CompileTarget, Translation};
-use clwhy_sys::child::{Child, Ending, Next, Streams};
+use clwhy_sys::child::{Child, ESSENTIAL_VARIABLES, Ending, Next, Streams};
 use std::env;
 use std::ffi::OsStr;
 use std::path::{self, PathBuf};
@@ -100,10 +100,10 @@ impl FrontEnd {
     pub(crate) fn command(&self, target: &CompileTarget, language: Language) -> Command {
         let mut command = Command::new(&self.clang);
         // Variables such as CPATH and CCC_OVERRIDE_OPTIONS would add options.
-        let kept = ["PATH", "LD_LIBRARY_PATH"].map(|name| Some((name, env::var_os(name)?)));
+        let kept = (ESSENTIAL_VARIABLES.iter()).filter_map(|name| Some((name, env::var_os(name)?)));
         // The folder that clwhy was started in may be gone.
         command.current_dir("/");
-        command.env_clear().envs(kept.into_iter().flatten());
+        command.env_clear().envs(kept);
         command.arg(match target.address_bits {
             32 => "--target=spir-unknown-unknown",
             _ => "--target=spir64-unknown-unknown",
@@ -192,7 +192,7 @@ fn search(path: &OsStr) -> Option<PathBuf> {
     })
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
     use std::fs;

@@ -45,6 +45,18 @@ impl ProcessObserver for Probe {
         Some(entry::stub(route, call))
     }
 
+    #[cfg(windows)]
+    fn missed_calls() {
+        routes::note_unhooked_function();
+    }
+
+    #[cfg(windows)]
+    fn could_not_enter(run: &std::path::Path, child: &std::path::Path) {
+        let (path, process) = (run.into(), Default::default());
+        let name = child.file_name().unwrap_or_default().to_string_lossy();
+        let _ = clwhy_channel::Client { path, process }.send(&Message::Unentered(name.into()));
+    }
+
     fn exiting() {
         let Some(process) = Process::started() else {
             return;

@@ -20,6 +20,14 @@ pub trait ProcessObserver {
 
     /// After the program's `atexit` handlers and the destructors of its executable.
     fn exiting();
+
+    /// Some of the program's calls have passed unseen, or will.
+    #[cfg(windows)]
+    fn missed_calls();
+
+    /// The program has started a child that the probe could not get into.
+    #[cfg(windows)]
+    fn could_not_enter(run: &std::path::Path, child: &std::path::Path);
 }
 
 /// These run within `malloc` and `free`, in every process of a run.

@@ -4,7 +4,7 @@ use anyhow::Context;
 use clwhy_channel::{CHANNEL_VARIABLE, SANITIZER_OPTION};
 use clwhy_model::binding::BINDINGS;
 use clwhy_sys::limits::{self, Limit};
-use clwhy_sys::paths::{self, cache_folder, private_folder, scratch_places};
+use clwhy_sys::paths::{self, TEMPORARY_VARIABLE, cache_folder, private_folder, scratch_places};
 use clwhy_sys::preload;
 use std::env::consts::DLL_SUFFIX;
 use std::ffi::{OsStr, OsString};
@@ -13,6 +13,7 @@ use std::{env, fs, io};
 use tempfile::TempDir;
 
 const PROBE_PREFIX: &str = "libclwhy-";
+const LAYERS: &str = "OPENCL_LAYERS";
 
 /// Leaves room for a temporary folder and a socket in it.
 const LONGEST_FOLDER: usize = clwhy_sys::ipc::LONGEST_ADDRESS - 27;
@@ -58,7 +59,7 @@ fn remedy(size: usize) -> String {
         Some(limit) if limit < size as u64 => format!(
             "it takes {size} bytes, and `ulimit -f` allows {limit}; one `clwhy run -- true` without that limit leaves it in the cache"
         ),
-        _ => "set TMPDIR to a folder with free space that is not mounted noexec, and has no space or colon in its path".into(),
+        _ => format!("set {TEMPORARY_VARIABLE} to a folder with free space {}", preload::FIT_FOLDER),
     }
 }
 
@@ -67,9 +68,9 @@ impl Attachment {
         let mut short = scratch_places().filter(|place| place.as_os_str().len() <= LONGEST_FOLDER);
         let folder = short.find_map(|place| private_folder(&place).ok());
         let folder = folder
-            .context("cannot make a temporary folder: set TMPDIR to one that can be written to")?;
+            .with_context(|| format!("cannot make a temporary folder: set {TEMPORARY_VARIABLE} to one that can be written to"))?;
         // For the pytest plugin, whose checkpoints must speak this release's protocol.
-        let link = |own: PathBuf| paths::symlink(&own, folder.path().join("clwhy"));
+        let link = |own: PathBuf| paths::point_to(&own, &folder.path().join("clwhy"));
         _ = env::current_exe().and_then(link);
         let in_scratch = |place: PathBuf| {
             let folder = private_folder(&place).ok()?;
@@ -91,27 +92,32 @@ impl Attachment {
         self.folder.path().join("socket")
     }
 
+    pub fn probe(&self) -> &Path {
+        &self.probe
+    }
+
     /// The probe is the first preload and the last layer: outermost in both, so that it sees the
     /// program's own calls and not those of other tools.
-    pub fn variables(&self) -> [(&'static str, OsString); 4] {
+    pub fn variables(&self) -> Vec<(&'static str, OsString)> {
         let theirs = |name| without_probe(&env::var_os(name).unwrap_or_default());
         let ours = self.probe.as_os_str();
-        let preloads = joined(ours, &theirs(preload::VARIABLE));
-        let sanitizer = env::var_os("ASAN_OPTIONS").unwrap_or_default();
-        let sanitizer = joined(SANITIZER_OPTION.as_ref(), &sanitizer);
-        [
-            (preload::VARIABLE, preloads),
-            ("OPENCL_LAYERS", joined(&theirs("OPENCL_LAYERS"), ours)),
-            ("ASAN_OPTIONS", sanitizer),
+        let mut variables = vec![
+            (LAYERS, joined(&theirs(LAYERS), ours)),
             (CHANNEL_VARIABLE, self.socket().into()),
-        ]
+        ];
+        if let Some(preloads) = preload::VARIABLE {
+            let sanitizer = env::var_os("ASAN_OPTIONS").unwrap_or_default();
+            variables.push((preloads, joined(ours, &theirs(preloads))));
+            variables.push(("ASAN_OPTIONS", joined(SANITIZER_OPTION.as_ref(), &sanitizer)));
+        }
+        variables
     }
 }
 
 fn joined(first: &OsStr, second: &OsStr) -> OsString {
     let mut parts = vec![first, second];
     parts.retain(|part| !part.is_empty());
-    parts.join(OsStr::new(":"))
+    parts.join(OsStr::new(paths::LIST_SEPARATOR))
 }
 
 pub fn is_probe(path: &Path) -> bool {
@@ -141,7 +147,7 @@ pub fn detached(environment: &[(OsString, OsString)]) -> Vec<(OsString, OsString
     let variable = |(name, value): &(OsString, OsString)| {
         let value = match name.to_str() {
             Some(CHANNEL_VARIABLE) => return None,
-            Some(preload::VARIABLE | "OPENCL_LAYERS") => {
+            list @ Some(name) if name == LAYERS || list == preload::VARIABLE => {
                 Some(without_probe(value)).filter(|it| !it.is_empty())?
             }
             _ => value.clone(),

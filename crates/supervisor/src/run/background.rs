@@ -1,7 +1,7 @@
 //! The processes that outlive the program: daemons, and jobs that a script left in the background.
 //!
-//! They are known by the run's socket in their environment. Adopting them instead would show in
-//! their `getppid`, which some wait on.
+//! On Linux they are known by the run's socket in their environment. Adopting them instead would
+//! show in their `getppid`, which some wait on.
 
 use clwhy_channel::CHANNEL_VARIABLE;
 use clwhy_sys::process::{self, has_opencl, name_of};
@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const PATIENCE_WITH_OPENCL: Duration = Duration::from_secs(15);
 const POLL: Duration = Duration::from_millis(20);
 /// These neither use OpenCL nor start a program that does.
-const BYSTANDERS: [&str; 10] = [
+const BYSTANDERS: [&str; 14] = [
     "sleep",
     "cat",
     "tee",
@@ -26,6 +26,10 @@ const BYSTANDERS: [&str; 10] = [
     "gpg-agent",
     "sccache",
     "Xvfb",
+    "conhost.exe",
+    "mspdbsrv.exe",
+    "vctip.exe",
+    "sccache.exe",
 ];
 
 pub struct Background {
@@ -86,7 +90,7 @@ impl Background {
             |pid: &i32| *pid > lowest && !self.strangers.contains(pid) && !self.known.contains(pid);
         let new = Vec::from_iter(process::all().filter(is_new));
         for &pid in &new {
-            match process::variable(pid, CHANNEL_VARIABLE).is_some_and(|it| it == self.socket) {
+            match process::is_of_run(pid, CHANNEL_VARIABLE, self.socket.as_os_str()) {
                 true => self.known.insert(pid),
                 false => self.strangers.insert(pid),
             };

@@ -19,6 +19,8 @@ pub struct Completeness {
     pub unattached: u64,
     /// Processes that have outlived the program.
     pub still_running: BTreeSet<i32>,
+    /// The names of children that the probe could not get into.
+    pub unentered: BTreeSet<String>,
     losses: u64,
     has_crash: bool,
     skipped: BTreeSet<SkippedCheck>,
@@ -88,6 +90,10 @@ impl Completeness {
             checks: checks.into(),
             reason: reason.into(),
         });
-        checks_off.collect()
+        let of_children = self.unentered.iter().map(|name| CheckOff {
+            checks: format!("checks of {name}"),
+            reason: "clwhy could not be loaded into it, likely as it is a 32-bit program".into(),
+        });
+        checks_off.chain(of_children).collect()
     }
 }

@@ -92,7 +92,7 @@ pub struct Replay<'a> {
 }
 
 /// Returns the report, and the program's exit status as a shell would give it.
-pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)> {
+pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, i32)> {
     let (command, mut settings) = (run.command, run.settings);
     // Before any thread starts, since each inherits the mask.
     let signals = Signals::hold();
@@ -123,7 +123,7 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
     }
     // NVIDIA's cache does not notice that an included file has been edited.
     program.envs(run.replay.as_ref().map(|_| ("CUDA_CACHE_DISABLE", "1")));
-    let child = match signals.spawn(program) {
+    let child = match signals.spawn(program, attachment.probe(), &attachment.socket()) {
         Ok(child) => child,
         Err(error) => return Ok((Report::new(0, Vec::new()), cannot_run(&command[0], &error))),
     };
@@ -157,7 +157,7 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
     let stop_tracing = tracer.stopper();
     let background = background::Background::new(&attachment.socket(), session.program);
     std::thread::spawn(move || {
-        let exit = signals.wait_for(child).unwrap_or(Exit::Code(OWN_FAILURE));
+        let exit = signals.wait_for(child).unwrap_or(Exit::Code(OWN_FAILURE.into()));
         // A sweep ends them itself, and whoever stops a run does not want to wait.
         let waits = !is_swept && exit.signal().is_none();
         let left = waits.then(|| background.outwait(signals));
@@ -184,17 +184,20 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
         .into_iter()
         .for_each(|it| session.presenter.note(it));
     let status = match exit.status() {
-        0 if session.controller.has_failed() => OWN_FAILURE,
+        0 if session.controller.has_failed() => OWN_FAILURE.into(),
         status => status,
     };
     Ok((session.finish(exit, &command[0], signals), status))
 }
 
 /// Says so, and returns the status that a shell would give.
-fn cannot_run(program: &OsStr, error: &io::Error) -> u8 {
+fn cannot_run(program: &OsStr, error: &io::Error) -> i32 {
     let name = program.to_string_lossy();
     let hint = match name.ends_with(".py") {
         true => "; put `python3` in front of a script",
+        false if silence::is_foreign(program) => {
+            "; it is a 32-bit program or one for another processor, which clwhy cannot check"
+        }
         false => "",
     };
     output::say(&format!("cannot run {}: {error}{hint}", plain(&name)));

@@ -56,6 +56,16 @@ impl Process {
         self.draft(&fault, fault.class(), Some(site))
     }
 
+    /// At the end of the run: holds its note of a crash against what the system knows.
+    pub fn confirm_crash(&self) {
+        let (record, noted) = (&self.shared.crash, self.shared.crash.signal());
+        let confirmed = clwhy_sys::process::confirmed_crash(self.pid, noted);
+        if confirmed != noted {
+            record.withdraw();
+            record.note(confirmed.unwrap_or(0), None);
+        }
+    }
+
     /// Whether it is gone, and has left nothing to explain.
     pub fn has_ended_well(&self) -> bool {
         self.shared.has_exited()

@@ -6,7 +6,7 @@ use clwhy_model::Binding;
 use clwhy_model::binding::Traits;
 use clwhy_model::rules::process::no_calls::{self, NoCalls};
 use clwhy_sys::preload::{self, Obstacle};
-use clwhy_sys::signals::Exit;
+use clwhy_sys::signals::{self, Exit};
 use std::ffi::OsStr;
 use std::path::Path;
 
@@ -49,10 +49,21 @@ impl SyclUse {
     }
 }
 
-pub fn check(calls: u64, program: &OsStr, exit: Exit) -> Result<(), NoCalls> {
+/// `unentered` names a child that the probe could not get into.
+pub fn check(calls: u64, program: &OsStr, exit: Exit, unentered: Option<&String>) -> Result<(), NoCalls> {
     let name = Path::new(program).file_name().unwrap_or_default();
-    let reason = || from_selector().or_else(|| from_file(&which::which(program).ok()?));
-    no_calls::check(calls, &name.to_string_lossy(), exit.status().into(), reason)
+    let reason = || {
+        let unloaded = signals::load_failure(exit.status()).map(|it| NoCalls::NotLoaded(it.into()));
+        (unloaded.or_else(from_selector))
+            .or_else(|| from_file(&which::which(program).ok()?))
+            .or_else(|| unentered.cloned().map(NoCalls::Child))
+    };
+    no_calls::check(calls, &name.to_string_lossy(), exit.status(), reason)
+}
+
+pub fn is_foreign(program: &OsStr) -> bool {
+    let reason = which::which(program).ok().and_then(|it| from_file(&it));
+    matches!(reason, Some(NoCalls::OtherArchitecture))
 }
 
 fn from_selector() -> Option<NoCalls> {

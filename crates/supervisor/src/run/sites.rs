@@ -28,7 +28,7 @@ pub struct CallSite {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum End {
-    Exit(u8),
+    Exit(i32),
     /// With the signal's name, if it is known.
     Crash(Option<String>),
 }
@@ -156,7 +156,7 @@ impl Sites {
         let end = match self.exiting {
             _ if !has_crashed => End::Exit(exit.status()),
             // Drivers crash in their own threads when a program exits with commands pending.
-            Some(status) => End::Exit(status),
+            Some(status) => End::Exit(status.into()),
             None => End::Crash(signal.map(signals::name)),
         };
         let record = SweptRun {

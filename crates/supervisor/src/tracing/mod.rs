@@ -112,7 +112,7 @@ impl Tracer {
     }
 
     /// Stores the findings, and tells of a write that failed during the run.
-    pub fn finish(mut self, report: &Report, status: u8) -> anyhow::Result<()> {
+    pub fn finish(mut self, report: &Report, status: i32) -> anyhow::Result<()> {
         self.stop();
         if let Some((Some(mut trace), _)) = self.destinations {
             let report = Box::new(report.clone());

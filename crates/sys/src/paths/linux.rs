@@ -7,6 +7,11 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
+/// Between the paths in a variable such as `PATH`.
+pub const LIST_SEPARATOR: &str = ":";
+/// It names the folder for temporary files.
+pub const TEMPORARY_VARIABLE: &str = "TMPDIR";
+
 const PRIVATE: u32 = 0o700;
 
 /// A path as C code or a file gave it. `as_encoded_bytes` is the way back.

@@ -8,6 +8,11 @@ use std::{env, fs, io};
 use windows_sys::Win32::Globalization::{CP_ACP, MultiByteToWideChar};
 use windows_sys::Win32::Storage::FileSystem::GetShortPathNameW;
 
+/// Between the paths in a variable such as `PATH`.
+pub const LIST_SEPARATOR: &str = ";";
+/// It names the folder for temporary files.
+pub const TEMPORARY_VARIABLE: &str = "TMP";
+
 /// A path as C code or a file gave it: in UTF-8, or else in the system's code page.
 /// `as_encoded_bytes` is the way back.
 pub fn from_bytes(bytes: &[u8]) -> PathBuf {

@@ -13,6 +13,9 @@ const OWN_ARCHITECTURE: Architecture = match cfg!(target_arch = "aarch64") {
     false => Architecture::X86_64,
 };
 
+/// What a folder must be like to hold the probe, to follow its mention.
+pub const FIT_FOLDER: &str = "that is not mounted noexec, and has no space or colon in its path";
+
 /// Whether the list can hold a file in this folder. It has no way to quote.
 pub fn can_name(folder: &Path) -> bool {
     !folder.to_string_lossy().contains([' ', ':', '$'])

@@ -10,7 +10,7 @@ use linux as system;
 #[cfg(windows)]
 use windows as system;
 
-pub use system::{VARIABLE, can_name, imports};
+pub use system::{FIT_FOLDER, VARIABLE, can_name, imports};
 
 /// Why no library of clwhy's is loaded into a program.
 pub enum Obstacle {

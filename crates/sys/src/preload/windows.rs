@@ -6,6 +6,9 @@ use std::path::Path;
 /// No variable does it here: whoever starts a process puts the probe into it.
 pub const VARIABLE: Option<&str> = None;
 
+/// What a folder must be like to hold the probe, to follow its mention.
+pub const FIT_FOLDER: &str = "that has no semicolon in its path";
+
 /// Whether a list of layers can hold a file in this folder.
 pub fn can_name(folder: &Path) -> bool {
     !folder.to_string_lossy().contains(';')

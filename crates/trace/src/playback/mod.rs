@@ -36,7 +36,7 @@ pub struct Overview {
     /// In nanoseconds.
     pub duration: u64,
     /// The program's exit status and the findings, unless the trace is cut off.
-    pub ending: Option<(u8, Report)>,
+    pub ending: Option<(i32, Report)>,
     /// Of the file, in bytes.
     pub size: u64,
 }

@@ -18,6 +18,10 @@ pub enum NoCalls {
     Launcher(String),
     /// It ended with this status.
     Failed(i32),
+    /// The system could not load it, for this reason.
+    NotLoaded(String),
+    /// It started a program of this name, which clwhy could not get into.
+    Child(String),
     Linked,
     /// The program links a SYCL runtime.
     Sycl,
@@ -55,7 +59,7 @@ pub fn check(
             return NoCalls::Launcher(name.into());
         }
         match (from_file(), status) {
-            (Some(NoCalls::Linked | NoCalls::Sycl) | None, 1..) => NoCalls::Failed(status),
+            (Some(NoCalls::Linked | NoCalls::Sycl) | None, ..0 | 1..) => NoCalls::Failed(status),
             (reason, _) => reason.unwrap_or(NoCalls::Unknown),
         }
     })
@@ -75,6 +79,8 @@ impl Rule for NoCalls {
             Self::Static => ("the program is statically linked, so clwhy cannot be loaded into it".into(), "link it dynamically, or run the program that it starts under clwhy"),
             Self::SetId => ("the program is set-user-ID or set-group-ID, so the system ignores LD_PRELOAD for it".into(), "run a copy without that bit"),
             Self::OtherArchitecture => ("the program is a 32-bit one, or for another processor, so clwhy cannot be loaded into it".into(), "build it as a 64-bit program for this processor"),
+            Self::Child(name) => (format!("the program started `{name}`, which is likely a 32-bit one, and clwhy could not be loaded into that"), "if that is the program that uses OpenCL, build it with 64 bits"),
+            Self::NotLoaded(reason) => (format!("the program did not start: {reason}"), "put its DLLs beside it or on the PATH; `clwhy doctor` tells whether OpenCL.dll is in order"),
             Self::Launcher(name) => (format!("likely `{name}` starts the real program without clwhy's environment"), INSIDE),
             Self::Failed(status) => (format!("the program likely failed before its first call: its exit status is {status}"), "see the program's own messages; if they tell of OpenCL calls, something has likely cleared the environment where clwhy cannot follow"),
             Self::Linked => ("the program links OpenCL, but likely did not come as far as using it".into(), "check that its arguments and settings turn OpenCL on"),
@@ -82,7 +88,10 @@ impl Rule for NoCalls {
             Self::Selector(value) => (format!("ONEAPI_DEVICE_SELECTOR is {value:?}, which keeps a SYCL runtime from using OpenCL"), CHOOSE),
             Self::Unknown => (
                 "the program likely does not use OpenCL with these arguments, or has a service, a container or a static program start the one that does".into(),
-                "check that OpenCL is turned on in it, and that LD_PRELOAD, OPENCL_LAYERS and CLWHY_CHANNEL reach its child processes",
+                match cfg!(windows) {
+                    true => "check that OpenCL is turned on in it; a program that has the loader linked in is reached only from a prompt without administrator's rights",
+                    false => "check that OpenCL is turned on in it, and that LD_PRELOAD, OPENCL_LAYERS and CLWHY_CHANNEL reach its child processes",
+                },
             ),
         };
         let message = match self {

@@ -24,7 +24,7 @@ struct Watch {
     hits: u32,
 }
 
-/// What a thread's four registers watch. Nothing under the lock touches the program's memory.
+/// What a thread's four registers watch.
 type Registers = Mutex<[Option<Watch>; 4]>;
 
 arch::thread_variable!(fn with_registers("clwhy_watches": Cell<Option<Arc<Registers>>>));
@@ -73,7 +73,11 @@ pub(super) fn take(context: &mut CONTEXT) -> bool {
     let Some(registers) = own_registers().filter(|_| context.Dr6 & 0b1111 != 0) else {
         return false;
     };
-    let mut watches = lock(&registers);
+    // The watched word may lie in a frame that has gone, where the probe's own now are.
+    let Ok(mut watches) = registers.try_lock() else {
+        context.Dr6 = 0;
+        return true;
+    };
     for (index, watch) in watches.iter_mut().enumerate() {
         if let Some(watch) = watch.as_mut().filter(|_| context.Dr6 >> index & 1 != 0) {
             let counts = !watch.overreaders.iter().any(|it| it.contains(&context.Rip));

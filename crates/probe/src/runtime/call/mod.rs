@@ -144,7 +144,7 @@ impl<'a> CallInProgress<'a> {
         let stack = self.thread.process.shared.stack(self.native_stack());
         let mut libraries = stack.native.into_iter().filter_map(os::library_of);
         let first = libraries.find(|it| !os::is_loader(it)).unwrap_or_default();
-        let foreign_calls = ["libffi", "/_ctypes.", "/_cffi_backend."];
+        let foreign_calls = ["libffi", "ffi-8.dll", "_ctypes.", "_cffi_backend."];
         Traits::of_module(&first).is_some_and(|it| !it.holds_locks)
             || foreign_calls.iter().any(|it| first.contains(it))
     }

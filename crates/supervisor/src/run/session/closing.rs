@@ -97,6 +97,7 @@ impl Session {
     fn explain_endings(&mut self, exit: Exit) -> Vec<ending::Epilogue> {
         let triage = &mut self.presenter.triage;
         for process in self.processes.values_mut() {
+            process.confirm_crash();
             self.watches.conclude(process, triage);
             self.admission
                 .watch(&mut process.instrumented, &process.shared);
@@ -122,7 +123,7 @@ impl Session {
         let has_errors =
             (self.presenter.triage.findings.iter()).any(|it| it.severity == Severity::Error);
         let ran_well = exit.status() == 0 && !has_errors;
-        let checked = silence::check(seen.calls, program, exit);
+        let checked = silence::check(seen.calls, program, exit, seen.unentered.first());
         if let Err(fault) = checked.and_then(|()| seen.sycl.check(seen.had_context, ran_well)) {
             self.presenter.note(fault);
         }

@@ -11,12 +11,15 @@ impl Session {
             self.presenter.show_news();
             return self.checkpoints.ask(request, checkpoint);
         }
+        if let Message::Unentered(name) = message {
+            return _ = self.completeness.unentered.insert(name);
+        }
         let Some(process) = self.processes.get_mut(&request.process) else {
             return;
         };
         let (sender, presenter, builds) = (process.id, &mut self.presenter, &mut self.builds);
         match message {
-            Message::Hello | Message::Surroundings(_) | Message::Checkpoint(_) => {}
+            Message::Hello | Message::Surroundings(_) | Message::Checkpoint(_) | Message::Unentered(_) => {}
             Message::Census { tallies, at_exit } => self.holdings.learn(sender, tallies, at_exit),
             Message::Modules(modules) => process.update_modules(modules),
             Message::Found {

@@ -42,7 +42,7 @@ pub struct Session {
 impl Session {
     /// Reports on the program until it has ended and all that it sent is dealt with.
     pub fn follow(&mut self, inbox: &Receiver<Event>) -> Exit {
-        let (mut exit, mut drained) = (Exit::Code(crate::OWN_FAILURE), false);
+        let (mut exit, mut drained) = (Exit::Code(crate::OWN_FAILURE.into()), false);
         let mut watched = Instant::now();
         while !(drained && self.builds.deferred.are_settled()) {
             match inbox.recv_timeout(self.presenter.patience().unwrap_or(watch::INTERVAL)) {
