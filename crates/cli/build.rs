@@ -114,5 +114,9 @@ fn build(shim: &Path) -> Result<PathBuf, Box<dyn std::error::Error>> {
     Ok(folder
         .join(target)
         .join(if release { "release" } else { "debug" })
-        .join(if is_windows { "clwhy_shim.dll" } else { "libclwhy_shim.so" }))
+        .join(if is_windows {
+            "clwhy_shim.dll"
+        } else {
+            "libclwhy_shim.so"
+        }))
 }

@@ -24,6 +24,7 @@ impl Caller {
     }
 
     /// For a [`detour`](super::detour): the function to go on to, so that the call returns `value`.
+    #[cfg(unix)]
     pub fn answer_with(&mut self, value: u64) -> usize {
         extern "C" fn identity(value: u64) -> u64 {
             value

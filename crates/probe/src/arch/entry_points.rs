@@ -17,13 +17,17 @@ macro_rules! call_entry {
             $crate::arch::numbered_stub!($routes, CALLS, enter_route, route * CALLS + call as usize)
         }
 
+        // A Windows program's imports name their library, so an export would take none of them.
+        #[cfg(unix)]
         use $crate::arch::export_calls;
+        #[cfg(unix)]
         clwhy_api::with_calls!(export_calls);
     };
 }
 pub(crate) use call_entry;
 
 /// Exports each call that a loader exports.
+#[cfg(unix)]
 macro_rules! export_calls {
     ($($origin:literal $name:ident $(@$slot:literal)? ($($params:tt)*) -> $effect:ident $(($kind:ident))?;)*) => {
         $(export_calls!(@one $name $($slot)?);)*
@@ -37,6 +41,7 @@ macro_rules! export_calls {
         }
     };
 }
+#[cfg(unix)]
 pub(crate) use export_calls;
 
 /// The return address that marks a hooked call on the stack.

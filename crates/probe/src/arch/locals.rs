@@ -12,6 +12,10 @@ pub struct Locals {
 
 super::thread_variable!(pub fn with_locals("clwhy_thread": Locals));
 
+/// Of a stack that the work moves to. The driver and its compiler run there too.
+/// Only the pages that are used take memory.
+pub const SPARE_STACK_BYTES: u64 = 16 << 20;
+
 /// The stack pointers that leave enough room. Zeros stand for a thread that is yet to be measured.
 #[derive(Clone, Copy)]
 #[repr(C)]

@@ -11,6 +11,7 @@ pub struct HeapEvents;
 
 impl HeapObserver for HeapEvents {
     type Block = Block;
+    #[cfg(unix)]
     const TINY_LIMIT: u64 = table::TINY_LIMIT;
 
     /// A driver allocates small blocks at each call, and lends none of them to the program.
@@ -33,6 +34,7 @@ impl HeapObserver for HeapEvents {
         }
     }
 
+    #[cfg(unix)]
     #[inline(always)]
     fn forget_tiny(start: u64) -> bool {
         table::remove_tiny(start)

@@ -3,8 +3,12 @@
 
 use crate::arch::ReturnSlot;
 use clwhy_api::CallId;
+use clwhy_channel::crash::CrashRecord;
 use clwhy_model::Release;
 use std::ops::Range;
+
+/// Calls its argument with the place for the record, if this process has one.
+pub type CrashObserver = fn(&dyn Fn(&CrashRecord));
 
 pub trait ProcessObserver {
     type Heap: HeapObserver;
@@ -34,12 +38,14 @@ pub trait ProcessObserver {
 pub trait HeapObserver {
     type Block;
     /// The size below which [`Self::forget_tiny`] serves.
+    #[cfg(unix)]
     const TINY_LIMIT: u64;
 
     fn ignores(size: u64, caller: ReturnSlot) -> bool;
     /// Returns `start`, so that it can be a tail call.
     fn allocated(start: u64, size: u64, caller: ReturnSlot) -> u64;
     /// False if the release must go through [`Self::releasing`] after all.
+    #[cfg(unix)]
     fn forget_tiny(start: u64) -> bool;
     /// Before the allocator can give the address to another thread.
     fn releasing(start: u64, by: Release, caller: ReturnSlot) -> Option<Self::Block>;

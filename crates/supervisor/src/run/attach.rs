@@ -59,7 +59,10 @@ fn remedy(size: usize) -> String {
         Some(limit) if limit < size as u64 => format!(
             "it takes {size} bytes, and `ulimit -f` allows {limit}; one `clwhy run -- true` without that limit leaves it in the cache"
         ),
-        _ => format!("set {TEMPORARY_VARIABLE} to a folder with free space {}", preload::FIT_FOLDER),
+        _ => format!(
+            "set {TEMPORARY_VARIABLE} to a folder with free space {}",
+            preload::FIT_FOLDER
+        ),
     }
 }
 
@@ -108,7 +111,10 @@ impl Attachment {
         if let Some(preloads) = preload::VARIABLE {
             let sanitizer = env::var_os("ASAN_OPTIONS").unwrap_or_default();
             variables.push((preloads, joined(ours, &theirs(preloads))));
-            variables.push(("ASAN_OPTIONS", joined(SANITIZER_OPTION.as_ref(), &sanitizer)));
+            variables.push((
+                "ASAN_OPTIONS",
+                joined(SANITIZER_OPTION.as_ref(), &sanitizer),
+            ));
         }
         variables
     }

@@ -157,7 +157,9 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, i32)
     let stop_tracing = tracer.stopper();
     let background = background::Background::new(&attachment.socket(), session.program);
     std::thread::spawn(move || {
-        let exit = signals.wait_for(child).unwrap_or(Exit::Code(OWN_FAILURE.into()));
+        let exit = signals
+            .wait_for(child)
+            .unwrap_or(Exit::Code(OWN_FAILURE.into()));
         // A sweep ends them itself, and whoever stops a run does not want to wait.
         let waits = !is_swept && exit.signal().is_none();
         let left = waits.then(|| background.outwait(signals));

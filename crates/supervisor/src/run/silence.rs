@@ -50,7 +50,12 @@ impl SyclUse {
 }
 
 /// `unentered` names a child that the probe could not get into.
-pub fn check(calls: u64, program: &OsStr, exit: Exit, unentered: Option<&String>) -> Result<(), NoCalls> {
+pub fn check(
+    calls: u64,
+    program: &OsStr,
+    exit: Exit,
+    unentered: Option<&String>,
+) -> Result<(), NoCalls> {
     let name = Path::new(program).file_name().unwrap_or_default();
     let reason = || {
         let unloaded = signals::load_failure(exit.status()).map(|it| NoCalls::NotLoaded(it.into()));

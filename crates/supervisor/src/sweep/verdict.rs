@@ -51,7 +51,7 @@ pub fn judge(baseline: &Baseline, failing: Failing, rerun: &Rerun) -> Verdict {
                 last_words,
             ))
         }
-        End::Exit(..0 | 1..) => Verdict::Handled,
+        End::Exit(..=-1 | 1..) => Verdict::Handled,
         End::Exit(0) if has_retried(baseline, failing.call, record) => {
             of_recovery(baseline, failing, rerun)
         }

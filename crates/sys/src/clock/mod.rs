@@ -1,6 +1,16 @@
 //! A clock that is cheap enough to read at every call.
 
+#[cfg(target_arch = "x86_64")]
+mod cycles;
+#[cfg(unix)]
 mod linux;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(unix)]
+use linux as system;
+#[cfg(windows)]
+use windows as system;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +26,7 @@ pub enum Clock {
 impl Clock {
     pub fn best() -> Self {
         #[cfg(target_arch = "x86_64")]
-        if linux::cores_agree_on_cycles() {
+        if system::cores_agree_on_cycles() {
             return Self::Cycles;
         }
         Self::Monotonic
@@ -26,8 +36,8 @@ impl Clock {
     pub fn ticks(self) -> u64 {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Cycles => linux::cycles(),
-            Self::Monotonic => linux::nanoseconds(),
+            Self::Cycles => cycles::read(),
+            Self::Monotonic => system::monotonic(),
         }
     }
 }

@@ -121,7 +121,15 @@ impl Outgoing {
         // SAFETY: the name ends with a zero.
         unsafe {
             loop {
-                match owned(CreateFileW(name, access, 0, null(), OPEN_EXISTING, flags, null_mut())) {
+                match owned(CreateFileW(
+                    name,
+                    access,
+                    0,
+                    null(),
+                    OPEN_EXISTING,
+                    flags,
+                    null_mut(),
+                )) {
                     // The listener may be waiting out another sender's time limit.
                     Err(error)
                         if is_error(&error, &[ERROR_PIPE_BUSY])

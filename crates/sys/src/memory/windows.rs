@@ -14,7 +14,16 @@ pub struct Handle(pub(crate) OwnedHandle);
 pub fn create(size: usize) -> io::Result<(Start, Handle)> {
     let (no_file, high, low) = (INVALID_HANDLE_VALUE, (size >> 32) as u32, size as u32);
     // SAFETY: it takes no attributes and no name.
-    let memory = unsafe { owned(CreateFileMappingW(no_file, null(), PAGE_READWRITE, high, low, null())) };
+    let memory = unsafe {
+        owned(CreateFileMappingW(
+            no_file,
+            null(),
+            PAGE_READWRITE,
+            high,
+            low,
+            null(),
+        ))
+    };
     let handle = Handle(memory?);
     Ok((map(&handle, size)?, handle))
 }

@@ -12,7 +12,8 @@ use windows as system;
 
 pub use dunce::canonicalize;
 pub use system::{
-    LIST_SEPARATOR, TEMPORARY_VARIABLE, create_private_folder, from_bytes, is_own_and_executable, plain_alias, point_to,
+    LIST_SEPARATOR, TEMPORARY_VARIABLE, create_private_folder, from_bytes, is_own_and_executable,
+    plain_alias, point_to,
 };
 
 use std::path::{Path, PathBuf};

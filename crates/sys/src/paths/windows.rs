@@ -16,13 +16,15 @@ pub const TEMPORARY_VARIABLE: &str = "TMP";
 /// A path as C code or a file gave it: in UTF-8, or else in the system's code page.
 /// `as_encoded_bytes` is the way back.
 pub fn from_bytes(bytes: &[u8]) -> PathBuf {
-    str::from_utf8(bytes).map(PathBuf::from).unwrap_or_else(|_| {
-        let (mut units, size) = (vec![0; bytes.len()], bytes.len() as i32);
-        let (from, to) = (bytes.as_ptr(), units.as_mut_ptr());
-        // SAFETY: both have that many elements.
-        let length = unsafe { MultiByteToWideChar(CP_ACP, 0, from, size, to, size) };
-        OsString::from_wide(&units[..length as usize]).into()
-    })
+    str::from_utf8(bytes)
+        .map(PathBuf::from)
+        .unwrap_or_else(|_| {
+            let (mut units, size) = (vec![0; bytes.len()], bytes.len() as i32);
+            let (from, to) = (bytes.as_ptr(), units.as_mut_ptr());
+            // SAFETY: both have that many elements.
+            let length = unsafe { MultiByteToWideChar(CP_ACP, 0, from, size, to, size) };
+            OsString::from_wide(&units[..length as usize]).into()
+        })
 }
 
 /// Leaves the way to `target` as the text of `pointer.path`, since a link takes special rights.
@@ -35,7 +37,8 @@ pub fn point_to(target: &Path, pointer: &Path) -> io::Result<()> {
 pub fn plain_alias(folder: &Path, _spare: PathBuf) -> io::Result<PathBuf> {
     let (long, mut short) = (wide(folder), vec![0; 32768]);
     // SAFETY: the name ends with a zero, and the result has that much room.
-    let length = unsafe { GetShortPathNameW(long.as_ptr(), short.as_mut_ptr(), short.len() as u32) };
+    let length =
+        unsafe { GetShortPathNameW(long.as_ptr(), short.as_mut_ptr(), short.len() as u32) };
     let name = short.get(..length as usize).filter(|it| !it.is_empty());
     let name = name.map_or_else(|| folder.to_string_lossy().into(), String::from_utf16_lossy);
     Ok(name.replace('\\', "/").into())

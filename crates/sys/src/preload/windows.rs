@@ -26,7 +26,9 @@ pub fn imports(program: &Path) -> Option<Result<Vec<String>, Obstacle>> {
     if file.architecture() != Architecture::X86_64 {
         return Some(Err(Obstacle::OtherArchitecture));
     }
-    let imports = file.imports().ok()?;
-    let names = imports.iter().map(|it| String::from_utf8_lossy(it.name()));
-    Some(Ok(names.map(Into::into).collect()))
+    let imports = file.imports().ok()?.map_while(Result::ok);
+    let names = imports.filter_map(|it| it.name().into_name());
+    Some(Ok(names
+        .map(|it| String::from_utf8_lossy(it).into())
+        .collect()))
 }

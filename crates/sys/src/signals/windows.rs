@@ -29,7 +29,9 @@ const TERMINATION: i32 = DBG_TERMINATE_PROCESS;
 impl From<ExitStatus> for Exit {
     fn from(status: ExitStatus) -> Self {
         match status.code().unwrap_or(0) {
-            code if is_crash(code) || [INTERRUPT, TERMINATION].contains(&code) => Self::Signal(code),
+            code if is_crash(code) || [INTERRUPT, TERMINATION].contains(&code) => {
+                Self::Signal(code)
+            }
             code => Self::Code(code),
         }
     }
@@ -57,7 +59,10 @@ pub fn name(signal: i32) -> String {
         INTERRUPT => "Ctrl-C".into(),
         TERMINATION => "a request to end".into(),
         crate::win32::status::ABORT => "an abort".into(),
-        _ => format!("{} ({signal:#X})", crash_name(signal).unwrap_or("an exception")),
+        _ => format!(
+            "{} ({signal:#X})",
+            crash_name(signal).unwrap_or("an exception")
+        ),
     }
 }
 
@@ -143,7 +148,12 @@ impl Signals {
         // SAFETY: the process is new and suspended, and this is its thread.
         unsafe {
             // The run will have seen no call, and says why.
-            let _ = inject(child.as_raw_handle(), thread.as_raw_handle(), probe, address);
+            let _ = inject(
+                child.as_raw_handle(),
+                thread.as_raw_handle(),
+                probe,
+                address,
+            );
             ResumeThread(thread.as_raw_handle());
         }
         Ok(child)

@@ -36,7 +36,14 @@ impl Letter {
         // SAFETY: the name ends with a zero, and no file stands behind the memory.
         let memory = Handle(unsafe {
             let (file, name) = (INVALID_HANDLE_VALUE, name.as_ptr());
-            owned(CreateFileMappingW(file, null(), PAGE_READWRITE, 0, size, name))
+            owned(CreateFileMappingW(
+                file,
+                null(),
+                PAGE_READWRITE,
+                0,
+                size,
+                name,
+            ))
         }?);
         let (letter, text) = (Shared::<Self>::map(&memory)?, wide(address));
         (letter.0.iter().zip(text)).for_each(|(place, unit)| place.store(unit, Relaxed));
@@ -74,7 +81,13 @@ pub unsafe fn inject(
             return Err(io::ErrorKind::Unsupported.into());
         }
         Letter::leave(GetProcessId(process), address)?;
-        let there = VirtualAllocEx(process, null(), size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+        let there = VirtualAllocEx(
+            process,
+            null(),
+            size,
+            MEM_RESERVE | MEM_COMMIT,
+            PAGE_READWRITE,
+        );
         succeeded((!there.is_null()).into())?;
         let text = path.as_ptr().cast();
         succeeded(WriteProcessMemory(process, there, text, size, null_mut()))?;

@@ -7,11 +7,11 @@ use std::ffi::OsString;
 use std::io;
 use std::ops::Range;
 use std::os::windows::ffi::OsStringExt;
-use std::path::PathBuf;
-use windows_sys::Win32::System::ProcessStatus::*;
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use windows_sys::Win32::Foundation::*;
+use windows_sys::Win32::System::ProcessStatus::*;
 use windows_sys::Win32::System::Threading::*;
 
 const LONGEST_PATH: usize = 32768;
@@ -115,6 +115,7 @@ fn modules_in(process: HANDLE) -> Vec<(Range<u64>, PathBuf)> {
 pub unsafe fn file_of(process: HANDLE) -> PathBuf {
     let (mut path, mut length) = (vec![0; LONGEST_PATH], LONGEST_PATH as u32);
     // SAFETY: the path has that much room.
-    let found = unsafe { QueryFullProcessImageNameW(process, 0, path.as_mut_ptr(), &raw mut length) };
+    let found =
+        unsafe { QueryFullProcessImageNameW(process, 0, path.as_mut_ptr(), &raw mut length) };
     OsString::from_wide(&path[..if found != 0 { length as usize } else { 0 }]).into()
 }

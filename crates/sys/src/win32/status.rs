@@ -19,7 +19,10 @@ const CRASHES: [(i32, &str); 14] = [
     (STATUS_INTEGER_OVERFLOW, "an overflow in a division"),
     (STATUS_STACK_OVERFLOW, "a stack overflow"),
     (STATUS_HEAP_CORRUPTION, "a corrupted heap"),
-    (STATUS_STACK_BUFFER_OVERRUN, "an abort or a failed stack check"),
+    (
+        STATUS_STACK_BUFFER_OVERRUN,
+        "an abort or a failed stack check",
+    ),
     (STATUS_BREAKPOINT, "a breakpoint"),
     (GCC_EXCEPTION, "an uncaught C++ exception"),
     (MSVC_EXCEPTION, "an uncaught C++ exception"),

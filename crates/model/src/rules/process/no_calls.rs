@@ -59,7 +59,9 @@ pub fn check(
             return NoCalls::Launcher(name.into());
         }
         match (from_file(), status) {
-            (Some(NoCalls::Linked | NoCalls::Sycl) | None, ..0 | 1..) => NoCalls::Failed(status),
+            (Some(NoCalls::Linked | NoCalls::Sycl) | None, _) if status != 0 => {
+                NoCalls::Failed(status)
+            }
             (reason, _) => reason.unwrap_or(NoCalls::Unknown),
         }
     })

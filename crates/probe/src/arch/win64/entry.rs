@@ -14,11 +14,9 @@ macro_rules! push_caller {
 }
 pub(crate) use push_caller;
 
-/// Makes the entry routine, and `stub(route, call)`. Its parameters are those of System V's.
-/// Nothing is exported, since a program's imports name the library that they come from.
-macro_rules! call_entry {
-    (hooks: $hooks:path, low_on_stack: $low_on_stack:path, active: $active:expr, targets: $targets:path,
-        routes: $routes:expr $(,)?) => {
+/// Makes `enter` and `enter_route`, for [`call_entry`](crate::arch::call_entry).
+macro_rules! entry_routines {
+    ($hooks:path, $low_on_stack:path, $active:expr, $targets:path) => {
         /// Expects the selector in `r11`, and the thread's `Locals` in `rax`.
         #[unsafe(naked)]
         unsafe extern "C" fn enter() {
@@ -74,8 +72,6 @@ macro_rules! call_entry {
                 options(att_syntax),
             )
         }
-
-        $crate::arch::entry_points!(enter_route, $routes);
     };
 }
-pub(crate) use call_entry;
+pub(crate) use entry_routines;

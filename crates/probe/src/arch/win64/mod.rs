@@ -4,7 +4,7 @@ mod entry;
 mod stubs;
 mod thread_variable;
 
-pub(crate) use entry::{call_entry, push_caller};
+pub(crate) use entry::{entry_routines, push_caller};
 pub(crate) use stubs::{call_with_return_slot, detour};
 pub(crate) use thread_variable::{find_variable, thread_variable};
 
@@ -71,14 +71,18 @@ pub unsafe extern "C-unwind" fn call_on(
 pub fn last_error() -> u32 {
     let code;
     // SAFETY: every thread has the field.
-    unsafe { asm!("mov {:e}, gs:[{}]", out(reg) code, const LAST_ERROR, options(nostack, preserves_flags)) };
+    unsafe {
+        asm!("mov {:e}, gs:[{}]", out(reg) code, const LAST_ERROR, options(nostack, preserves_flags))
+    };
     code
 }
 
 #[inline(always)]
 pub fn set_last_error(code: u32) {
     // SAFETY: as in `last_error`.
-    unsafe { asm!("mov gs:[{}], {:e}", const LAST_ERROR, in(reg) code, options(nostack, preserves_flags)) };
+    unsafe {
+        asm!("mov gs:[{}], {:e}", const LAST_ERROR, in(reg) code, options(nostack, preserves_flags))
+    };
 }
 
 /// Reads the byte, and returns true. A handler that finds this function's first instruction refused

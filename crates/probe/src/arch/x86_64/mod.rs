@@ -5,12 +5,10 @@ mod stubs;
 mod thread_variable;
 
 pub(crate) use entry::{enter_with_selector, entry_routines};
-pub(crate) use stubs::{
-    detour, export_through_slot, export_variadic, jump_with_index, numbered_stub,
-};
+pub(crate) use stubs::{detour, export_through_slot, export_variadic, jump_with_index};
 pub(crate) use thread_variable::{find_variable, variable_address};
 
-use std::arch::{asm, naked_asm};
+use std::arch::naked_asm;
 
 /// How many words of arguments an entry routine pushes.
 pub const PUSHED_PARAMS: usize = 6;
@@ -45,19 +43,4 @@ pub unsafe extern "C-unwind" fn call_on(
         "ret",
         ".cfi_endproc",
     )
-}
-
-#[inline(always)]
-pub fn stack_pointer() -> u64 {
-    let pointer;
-    // SAFETY: it only reads a register.
-    unsafe { asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack)) };
-    pointer
-}
-
-/// Stops an attached debugger in the frame of the function that this is inlined into.
-#[inline(always)]
-pub fn stop_in_debugger() {
-    // SAFETY: a debugger is attached, and takes the signal.
-    unsafe { asm!("int3", options(nomem, nostack)) };
 }

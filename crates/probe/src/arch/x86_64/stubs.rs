@@ -1,33 +1,5 @@
 //! Short pieces of machine code that stand before a function of another's.
 
-/// The address of a stub in a table of `$rows` by `$columns`. Each goes on to `$target` with its
-/// selector in `r11`: its row times 256, plus its column.
-macro_rules! numbered_stub {
-    ($rows:expr, $columns:expr, $target:path, $index:expr) => {{
-        const SIZE: usize = 16;
-        #[unsafe(naked)]
-        unsafe extern "C" fn stubs() {
-            std::arch::naked_asm!(
-                ".set clwhy_stub, 0",
-                ".rept {rows} * {columns}",
-                ".byte 0x41, 0xbb", // mov r11d
-                ".long ((clwhy_stub / {columns}) << 8) + (clwhy_stub % {columns})",
-                ".byte 0xe9", // jmp, in its long form
-                ".long {target} - . - 4",
-                ".fill {size} - 11, 1, 0xcc",
-                ".set clwhy_stub, clwhy_stub + 1",
-                ".endr",
-                rows = const $rows,
-                columns = const $columns,
-                size = const SIZE,
-                target = sym $target,
-            )
-        }
-        stubs as *const () as usize + $index * SIZE
-    }};
-}
-pub(crate) use numbered_stub;
-
 /// Makes a function of any parameters. It asks `$choose`, an `extern "C" fn(&mut Caller) -> usize`,
 /// where to go, and jumps there with the arguments and the stack as its caller left them.
 macro_rules! detour {

@@ -3,7 +3,8 @@
 use super::signals::{default_action, real_sigaction};
 use super::symbols::RealFunction;
 use super::system::is_readable;
-use super::unwind::walk;
+use super::walk::walk;
+use crate::os::CrashObserver;
 use clwhy_channel::crash::CrashRecord;
 use libc::{SIGABRT, SIGBUS, SIGSEGV, c_int, c_void};
 use std::ptr::null_mut;
@@ -13,9 +14,6 @@ use std::time::Duration;
 
 /// The crash may have left a lock taken that the handler needs. It is given up on after so long.
 const TIME_LIMIT_SECONDS: u32 = 2;
-
-/// Calls its argument with the place for the record, if this process has one.
-pub type CrashObserver = fn(&dyn Fn(&CrashRecord));
 
 static OBSERVER: OnceLock<CrashObserver> = OnceLock::new();
 /// The thread that crashed first, and in the lower half its signal.

@@ -2,10 +2,9 @@
 
 use super::link_map::LinkMap;
 use super::modules::{is_ours, library_of, modules, modules_generation};
-use super::spare_stack::with_room;
 use super::symbols::{real_dlsym, symbol};
 use crate::arch::Caller;
-use crate::os::ProcessObserver;
+use crate::os::{ProcessObserver, with_room};
 use clwhy_api::CallId;
 use libc::{RTLD_DEFAULT, RTLD_LAZY, RTLD_NEXT, RTLD_NODELETE, RTLD_NOLOAD, c_char, c_int, c_void};
 use std::ffi::{CStr, CString};

@@ -2,36 +2,35 @@
 
 pub mod allocator;
 mod children;
+mod coroutines;
 mod crash;
-mod global_allocator;
 mod link_map;
 pub mod loaders;
 mod modules;
 mod other_allocators;
-mod pages;
+mod own_heap;
+pub(super) mod pages;
 #[cfg(target_arch = "aarch64")]
 mod saved_return;
 mod signal_actions;
 mod signals;
-mod spare_stack;
 mod symbols;
 mod system;
-mod unwind;
+pub(super) mod walk;
 mod watchpoint;
 
 pub use allocator::{allocator_agrees, may_lose_block, try_the_allocator};
 pub use children::inherited_socket;
 pub use crash::yield_to_crash;
-pub use global_allocator::is_short_of_memory;
 pub use loaders::{imports_of, is_loader};
 pub use modules::{extent_of, is_ours, library_of, modules, modules_generation};
-pub use pages::{SMALLEST_PAGE, map_zeros, unmap};
+pub use own_heap::OwnHeap;
+pub use pages::{map_zeros, unmap};
 pub use signal_actions::on_crash;
 pub use signals::{SignalStack, spawn_without_signals};
-pub use spare_stack::with_room;
 pub use symbols::global_symbol;
 pub use system::*;
-pub use unwind::{called_exit, has_left_every_hook, unwind};
+pub use walk::called_exit;
 pub use watchpoint::HardwareWatchpoint;
 
 /// Makes the exports that report to this [`ProcessObserver`](super::ProcessObserver), and the

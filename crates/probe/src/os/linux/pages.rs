@@ -3,9 +3,6 @@
 use rustix::mm::{MapFlags, MprotectFlags, ProtFlags, mmap_anonymous, mprotect};
 use std::ffi::c_void;
 
-/// No system has smaller pages, so memory within such a span is all readable or all not.
-pub const SMALLEST_PAGE: u64 = 4096;
-
 /// Safe to call from within `malloc`.
 pub fn page_size() -> u64 {
     // SAFETY: it only reads what the kernel has told the process.
@@ -33,4 +30,18 @@ pub fn map_stack(size: usize) -> Option<*mut c_void> {
     // SAFETY: the page is part of the new mapping.
     let _ = unsafe { mprotect(start, page_size() as usize, MprotectFlags::empty()) };
     Some(start)
+}
+
+/// The start and the size of the calling thread's stack.
+pub fn own_stack() -> (u64, u64) {
+    let (mut start, mut size) = (std::ptr::null_mut(), 0);
+    // SAFETY: the attributes are filled in before they are read, and destroyed once.
+    unsafe {
+        let mut attributes = std::mem::zeroed();
+        if libc::pthread_getattr_np(libc::pthread_self(), &raw mut attributes) == 0 {
+            libc::pthread_attr_getstack(&raw const attributes, &raw mut start, &raw mut size);
+            libc::pthread_attr_destroy(&raw mut attributes);
+        }
+    }
+    (start as u64, size as u64)
 }

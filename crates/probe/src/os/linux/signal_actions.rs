@@ -3,10 +3,11 @@
 //! The program is told of the actions that it would have without clwhy. Its own handlers come
 //! first, and one that recovers leaves no trace.
 
-use super::crash::{self, CrashObserver, crashed, notice_abort};
+use super::crash::{self, crashed, notice_abort};
 use super::signals::{Action, SIGACTION, default_action, real_sigaction};
 use super::symbols::RealFunction;
 use super::system::keeping_errno;
+use crate::os::CrashObserver;
 use clwhy_api::call_function;
 use libc::{SA_RESETHAND, SA_SIGINFO, SIG_DFL, SIG_IGN, c_int, c_void, sighandler_t, siginfo_t};
 use std::ptr::{null, null_mut};

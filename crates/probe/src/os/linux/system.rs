@@ -1,6 +1,7 @@
 //! Small things that the system does for the probe.
 
-use super::pages::{SMALLEST_PAGE, page_size};
+use super::pages::page_size;
+use crate::os::SMALLEST_PAGE;
 use libc::c_void;
 use std::sync::OnceLock;
 

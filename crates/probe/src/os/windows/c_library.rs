@@ -42,7 +42,11 @@ macro_rules! stand_in_for {
         unsafe extern "C" fn stub<O: $bound, const INDEX: usize>() {
             $crate::arch::call_with_return_slot!(stub::<O, INDEX>, $handler::<O, INDEX>)
         }
-        let stubs = [stub::<$observer, 0>, stub::<$observer, 1>, stub::<$observer, 2>];
+        let stubs = [
+            stub::<$observer, 0>,
+            stub::<$observer, 1>,
+            stub::<$observer, 2>,
+        ];
         $real.claim($target).map(|index| stubs[index] as usize)
     }};
 }

@@ -29,7 +29,10 @@ pub(super) fn listen() {
     ONCE.call_once(go_first);
 }
 
-unsafe extern "system" fn add_handler(is_first: u32, theirs: PVECTORED_EXCEPTION_HANDLER) -> *mut c_void {
+unsafe extern "system" fn add_handler(
+    is_first: u32,
+    theirs: PVECTORED_EXCEPTION_HANDLER,
+) -> *mut c_void {
     // SAFETY: these are the caller's arguments.
     let added = unsafe { AddVectoredExceptionHandler(is_first, theirs) };
     if is_first != 0 && !HANDLER.load(Acquire).is_null() {
@@ -44,7 +47,12 @@ pub(super) fn stand_in(name: &str) -> Option<usize> {
 
 unsafe extern "system" fn handle(pointers: *mut EXCEPTION_POINTERS) -> i32 {
     // SAFETY: the system passes both records.
-    let (exception, context) = unsafe { (&*(*pointers).ExceptionRecord, &mut *(*pointers).ContextRecord) };
+    let (exception, context) = unsafe {
+        (
+            &*(*pointers).ExceptionRecord,
+            &mut *(*pointers).ContextRecord,
+        )
+    };
     keeping_errno(|| {
         if exception.ExceptionCode == STATUS_SINGLE_STEP {
             if watchpoint::take(context) {

@@ -47,7 +47,13 @@ fn begin_exit(caller: ReturnSlot) {
     let _ = EXIT.compare_exchange(0, from, Relaxed, Relaxed);
 }
 
-extern "C" fn exit_process<O: ProcessObserver>(status: i32, _: u64, _: u64, _: u64, caller: ReturnSlot) {
+extern "C" fn exit_process<O: ProcessObserver>(
+    status: i32,
+    _: u64,
+    _: u64,
+    _: u64,
+    caller: ReturnSlot,
+) {
     begin_exit(caller);
     let _ = std::panic::catch_unwind(|| {
         if !crash::is_ending(status) {
@@ -71,7 +77,13 @@ macro_rules! noting {
     ($observer:ident, $target:expr, $note:expr) => {{
         static REAL: RealFunctions = RealFunctions::new();
         #[allow(clippy::extra_unused_type_parameters)]
-        extern "C-unwind" fn pass<O, const INDEX: usize>(a: u64, b: u64, _: u64, _: u64, caller: ReturnSlot) -> u64 {
+        extern "C-unwind" fn pass<O, const INDEX: usize>(
+            a: u64,
+            b: u64,
+            _: u64,
+            _: u64,
+            caller: ReturnSlot,
+        ) -> u64 {
             $note(caller);
             // SAFETY: these are the caller's arguments.
             unsafe { call_function(REAL.get(INDEX), &[a, b]) }

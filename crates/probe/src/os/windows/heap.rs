@@ -38,11 +38,20 @@ pub(super) fn is_followed(module: &Module) -> bool {
         GetWindowsDirectoryW(folder.as_mut_ptr(), folder.len() as u32)
     };
     let folder = String::from_utf16_lossy(folder.get(..length as usize).unwrap_or_default()) + r"\";
-    let is_systems = module.path.to_lowercase().starts_with(&folder.to_lowercase());
+    let is_systems = module
+        .path
+        .to_lowercase()
+        .starts_with(&folder.to_lowercase());
     !is_systems || c_library::NAMES.contains(&&*module_name(&module.path))
 }
 
-extern "C" fn allocate<O: HeapObserver>(heap: u64, flags: u32, size: u64, _: u64, caller: ReturnSlot) -> u64 {
+extern "C" fn allocate<O: HeapObserver>(
+    heap: u64,
+    flags: u32,
+    size: u64,
+    _: u64,
+    caller: ReturnSlot,
+) -> u64 {
     // SAFETY: these are the caller's arguments.
     let start = unsafe { HeapAlloc(heap as _, flags, size as usize) } as u64;
     match is_lasting(heap) && !O::ignores(size, caller) {
@@ -51,13 +60,25 @@ extern "C" fn allocate<O: HeapObserver>(heap: u64, flags: u32, size: u64, _: u64
     }
 }
 
-extern "C" fn free<O: HeapObserver>(heap: u64, flags: u32, start: u64, _: u64, caller: ReturnSlot) -> i32 {
+extern "C" fn free<O: HeapObserver>(
+    heap: u64,
+    flags: u32,
+    start: u64,
+    _: u64,
+    caller: ReturnSlot,
+) -> i32 {
     O::releasing(start, Release::Free, caller);
     // SAFETY: these are the caller's arguments.
     unsafe { HeapFree(heap as _, flags, start as _) }
 }
 
-extern "C" fn resize<O: HeapObserver>(heap: u64, flags: u32, start: u64, size: u64, caller: ReturnSlot) -> u64 {
+extern "C" fn resize<O: HeapObserver>(
+    heap: u64,
+    flags: u32,
+    start: u64,
+    size: u64,
+    caller: ReturnSlot,
+) -> u64 {
     // SAFETY: these are the caller's arguments.
     let real = || unsafe { HeapReAlloc(heap as _, flags, start as _, size as usize) } as u64;
     if flags & HEAP_REALLOC_IN_PLACE_ONLY != 0 {
@@ -77,7 +98,13 @@ extern "C" fn resize<O: HeapObserver>(heap: u64, flags: u32, start: u64, size: u
     }
 }
 
-extern "C" fn unmap<O: HeapObserver>(start: u64, size: u64, how: u32, _: u64, caller: ReturnSlot) -> i32 {
+extern "C" fn unmap<O: HeapObserver>(
+    start: u64,
+    size: u64,
+    how: u32,
+    _: u64,
+    caller: ReturnSlot,
+) -> i32 {
     let mut region = MEMORY_BASIC_INFORMATION::default();
     // SAFETY: the answer has its place, and the rest are the caller's arguments.
     unsafe {
@@ -93,7 +120,13 @@ extern "C" fn unmap<O: HeapObserver>(start: u64, size: u64, how: u32, _: u64, ca
 macro_rules! renaming {
     ($observer:ident, $target:expr, |$a:pat_param, $b:pat_param| $size:expr) => {{
         static REAL: RealFunctions = RealFunctions::new();
-        extern "C-unwind" fn rename<O: HeapObserver, const INDEX: usize>(a: u64, b: u64, _: u64, _: u64, caller: ReturnSlot) -> u64 {
+        extern "C-unwind" fn rename<O: HeapObserver, const INDEX: usize>(
+            a: u64,
+            b: u64,
+            _: u64,
+            _: u64,
+            caller: ReturnSlot,
+        ) -> u64 {
             // SAFETY: these are the caller's arguments.
             let (start, ($a, $b)) = (unsafe { call_function(REAL.get(INDEX), &[a, b]) }, (a, b));
             // A library for debugging gives out the inside of a larger block.
@@ -107,7 +140,11 @@ macro_rules! renaming {
 }
 
 /// Releases are seen in every module, and new blocks only where `follows_blocks`.
-pub(super) fn stand_in<O: HeapObserver>(name: &str, target: usize, follows_blocks: bool) -> Option<usize> {
+pub(super) fn stand_in<O: HeapObserver>(
+    name: &str,
+    target: usize,
+    follows_blocks: bool,
+) -> Option<usize> {
     macro_rules! stub {
         ($handler:ident) => {{
             #[unsafe(naked)]
@@ -151,9 +188,11 @@ pub fn try_the_allocator(is_known: impl Fn(u64) -> bool) -> bool {
 
 /// Whether the heap's own records show a block in use at `start` that was asked for with this size.
 pub fn allocator_agrees(start: u64, size: u64) -> bool {
-    let heaps = HEAPS.iter().map(|it| it.load(Relaxed) as *mut _);
+    let heaps = HEAPS
+        .iter()
+        .map(|it| it.load(Relaxed) as *mut std::ffi::c_void);
     // SAFETY: the heaps last, and only a block that is found valid is asked about.
-    (heaps.filter(|it: &*mut _| !it.is_null())).any(|heap| unsafe {
+    (heaps.filter(|it| !it.is_null())).any(|heap| unsafe {
         HeapValidate(heap, 0, start as _) != 0 && HeapSize(heap, 0, start as _) == size as usize
     })
 }

@@ -20,8 +20,12 @@ impl Import<'_> {
 
     /// False if the process forbids it.
     pub fn bind(&self, target: usize) -> bool {
-        const EXECUTABLE: u32 = PAGE_EXECUTE | PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY;
-        let (word, mut page) = (self.slot.as_ptr().cast(), MEMORY_BASIC_INFORMATION::default());
+        const EXECUTABLE: u32 =
+            PAGE_EXECUTE | PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY;
+        let (word, mut page) = (
+            self.slot.as_ptr().cast(),
+            MEMORY_BASIC_INFORMATION::default(),
+        );
         // SAFETY: the word is the loader's, and its page keeps what it allows and gets its protection back.
         unsafe {
             VirtualQuery(word, &raw mut page, size_of_val(&page));
@@ -52,9 +56,14 @@ pub unsafe fn of(module: &Module) -> Vec<Import<'_>> {
 }
 
 fn gather<'a>(image: &'a [u8], imports: &mut Vec<Import<'a>>) -> Option<()> {
-    let mut offset = ImageDosHeader::parse(image).ok()?.nt_headers_offset().into();
+    let mut offset = ImageDosHeader::parse(image)
+        .ok()?
+        .nt_headers_offset()
+        .into();
     let (_, directories) = ImageNtHeaders64::parse(image, &mut offset).ok()?;
-    let start = directories.get(IMAGE_DIRECTORY_ENTRY_IMPORT)?.virtual_address;
+    let start = directories
+        .get(IMAGE_DIRECTORY_ENTRY_IMPORT)?
+        .virtual_address;
     let table = ImportTable::new(image, 0, start.get(LittleEndian));
     for library in table.descriptors().ok()?.map_while(Result::ok) {
         let slots = (library.first_thunk.get(LittleEndian) as usize..).step_by(8);

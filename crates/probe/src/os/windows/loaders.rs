@@ -19,7 +19,9 @@ pub(super) fn stand_in<O: ProcessObserver>(name: &str, address: usize) -> Option
     library_of(address as u64).filter(|it| is_loader(it))?;
     let loader = extent_of(address as u64)?.start;
     let function = |call: CallId| export(loader, &CString::new(call.name()).ok()?);
-    O::looked_up(loader as usize, name, address, &|call| function(call).unwrap_or(0))
+    O::looked_up(loader as usize, name, address, &|call| {
+        function(call).unwrap_or(0)
+    })
 }
 
 unsafe extern "system" fn look_up<O: ProcessObserver>(module: usize, name: *const c_char) -> usize {

@@ -52,7 +52,9 @@ extern "system" fn hear(reason: u32, news: &News, visit: fn(&Module)) {
         let mut others = modules();
         others.retain(|it| it.bias != news.start);
         // SAFETY: the string has that many bytes.
-        let path = unsafe { std::slice::from_raw_parts(news.path.Buffer, usize::from(news.path.Length) / 2) };
+        let path = unsafe {
+            std::slice::from_raw_parts(news.path.Buffer, usize::from(news.path.Length) / 2)
+        };
         let addresses = news.start..news.start + u64::from(news.size);
         let new = (reason == LOADED).then(|| describe(addresses, String::from_utf16_lossy(path)));
         others.extend(new.clone());
@@ -68,7 +70,11 @@ pub(super) fn follow(visit: fn(&Module)) {
     type Hear = extern "system" fn(u32, &News, fn(&Module));
     type Register = unsafe extern "system" fn(u32, Hear, fn(&Module), &mut usize) -> i32;
     let loaded = processes::own_modules().into_iter();
-    replace_all(loaded.map(|(at, path)| describe(at, path.to_string_lossy().into())).collect());
+    replace_all(
+        loaded
+            .map(|(at, path)| describe(at, path.to_string_lossy().into()))
+            .collect(),
+    );
     let here = follow as *const () as u64;
     OURS.get_or_init(|| extent_of(here).unwrap_or_default());
     // SAFETY: the function has this type, and the probe is pinned before anything leads into it.
@@ -87,7 +93,11 @@ pub fn is_ours(address: usize) -> bool {
 }
 
 pub fn extent_of(address: u64) -> Option<Range<u64>> {
-    find(|it| it.addresses.contains(&address).then(|| it.addresses.clone()))
+    find(|it| {
+        it.addresses
+            .contains(&address)
+            .then(|| it.addresses.clone())
+    })
 }
 
 pub fn library_of(address: u64) -> Option<String> {
@@ -113,7 +123,10 @@ pub(super) fn export(module: u64, name: &CStr) -> Option<usize> {
 
 /// Of a library that is loaded already, and has this name in lower case.
 pub(super) fn function_of(library: &str, name: &CStr) -> Option<usize> {
-    export(find(|it| (module_name(&it.path) == library).then_some(it.bias))?, name)
+    export(
+        find(|it| (module_name(&it.path) == library).then_some(it.bias))?,
+        name,
+    )
 }
 
 /// In whichever module exports it. 0 if none does.

@@ -6,7 +6,14 @@ use windows_sys::Win32::System::Memory::*;
 /// Zeroed memory. It takes no lock.
 pub fn map_zeros(size: usize) -> Option<*mut c_void> {
     // SAFETY: a new mapping, at an address of the system's choice, disturbs no other memory.
-    let start = unsafe { VirtualAlloc(std::ptr::null(), size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE) };
+    let start = unsafe {
+        VirtualAlloc(
+            std::ptr::null(),
+            size,
+            MEM_RESERVE | MEM_COMMIT,
+            PAGE_READWRITE,
+        )
+    };
     (!start.is_null()).then_some(start)
 }
 
@@ -29,6 +36,11 @@ pub fn map_stack(size: usize) -> Option<*mut c_void> {
 pub fn own_stack() -> (u64, u64) {
     let (mut start, mut end) = (0, 0);
     // SAFETY: both answers have their places.
-    unsafe { windows_sys::Win32::System::Threading::GetCurrentThreadStackLimits(&raw mut start, &raw mut end) };
+    unsafe {
+        windows_sys::Win32::System::Threading::GetCurrentThreadStackLimits(
+            &raw mut start,
+            &raw mut end,
+        )
+    };
     (start as u64, (end - start) as u64)
 }

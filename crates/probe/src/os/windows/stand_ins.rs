@@ -11,7 +11,8 @@ const CORE: [&str; 3] = ["ntdll.dll", "kernel32.dll", "kernelbase.dll"];
 /// Once for each module, under the loader's lock.
 pub fn bind<O: ProcessObserver>(module: &Module) {
     let name = module_name(&module.path);
-    if CORE.contains(&&*name) || loaders::is_loader(&name) || modules::is_ours(module.bias as usize) {
+    if CORE.contains(&&*name) || loaders::is_loader(&name) || modules::is_ours(module.bias as usize)
+    {
         return;
     }
     let follows_blocks = heap::is_followed(module);

@@ -58,19 +58,28 @@ pub fn output_of(write: impl FnOnce(c_int)) -> Option<String> {
     let open = function_of("ucrtbase.dll", c"_open_osfhandle")?;
     let close = function_of("ucrtbase.dll", c"_close")?;
     // SAFETY: it only reads.
-    let name = format!("clwhy-{}-{}", std::process::id(), unsafe { GetCurrentThreadId() });
+    let name = format!("clwhy-{}-{}", std::process::id(), unsafe {
+        GetCurrentThreadId()
+    });
     let mut options = std::fs::File::options();
-    options.read(true).write(true).create_new(true).custom_flags(FILE_FLAG_DELETE_ON_CLOSE);
+    options
+        .read(true)
+        .write(true)
+        .create_new(true)
+        .custom_flags(FILE_FLAG_DELETE_ON_CLOSE);
     let mut file = options.open(std::env::temp_dir().join(name)).ok()?;
     let handle = file.try_clone().ok()?.into_raw_handle();
     // SAFETY: the C library takes the handle over, and closes it once.
     unsafe {
-        let descriptor = Some(call_function(open, &[handle as u64, 0]) as c_int).filter(|it| *it >= 0)?;
+        let descriptor =
+            Some(call_function(open, &[handle as u64, 0]) as c_int).filter(|it| *it >= 0)?;
         write(descriptor);
         call_function(close, &[descriptor as u64]);
     }
     let mut text = String::new();
-    file.rewind().and_then(|()| file.read_to_string(&mut text)).ok()?;
+    file.rewind()
+        .and_then(|()| file.read_to_string(&mut text))
+        .ok()?;
     Some(text)
 }
 
@@ -87,7 +96,9 @@ pub fn thread_name() -> String {
         if GetThreadDescription(GetCurrentThread(), &raw mut name) < 0 {
             return String::new();
         }
-        let units = (0..).map(|index| *name.add(index)).take_while(|it| *it != 0);
+        let units = (0..)
+            .map(|index| *name.add(index))
+            .take_while(|it| *it != 0);
         let text = String::from_utf16_lossy(&Vec::from_iter(units));
         LocalFree(name.cast());
         text

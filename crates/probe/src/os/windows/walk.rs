@@ -28,6 +28,11 @@ pub fn walk(visit: Visit) {
     step_through(&mut context, false, visit);
 }
 
+/// Like [`walk`]: each frame knows where its return address lies.
+pub fn walk_slots(visit: &mut dyn FnMut(NativeFrame) -> bool) {
+    walk(&mut |step| visit(step.frame));
+}
+
 /// From the instruction at which an exception came.
 pub fn walk_from(context: &CONTEXT, visit: Visit) {
     step_through(&mut Aligned(*context), true, visit);
@@ -38,7 +43,8 @@ fn step_through(Aligned(context): &mut Aligned, mut was_interrupted: bool, visit
     for _ in 0..MOST_STEPS {
         let (address, mut module) = (context.Rip, 0);
         // SAFETY: any address may be looked up, and an entry lies in its module's table.
-        let entry = unsafe { RtlLookupFunctionEntry(address, &raw mut module, null_mut()).as_ref() };
+        let entry =
+            unsafe { RtlLookupFunctionEntry(address, &raw mut module, null_mut()).as_ref() };
         let step = UnwindStep {
             frame: NativeFrame::below(context.Rsp, address),
             function: entry.map_or(0, |it| module + u64::from(it.BeginAddress)),
@@ -54,8 +60,11 @@ fn step_through(Aligned(context): &mut Aligned, mut was_interrupted: bool, visit
                     let (data, frame) = (&mut null_mut(), &mut 0);
                     RtlVirtualUnwind(0, module, address, entry, context, data, frame, null_mut());
                 }
-                // Only a function that calls no other has no entry, or code that is made at run time.
-                None if was_interrupted && super::extent_of(address).is_some() || was_interrupted && address < 1 << 16 => {
+                // A function that calls no other, or a call to nowhere. Of code that is made at run
+                // time, nothing is known.
+                None if was_interrupted
+                    && (super::extent_of(address).is_some() || !super::is_readable(address)) =>
+                {
                     (context.Rip, context.Rsp) = (*(context.Rsp as *const u64), context.Rsp + 8);
                 }
                 None => return,

@@ -49,7 +49,12 @@ fn debug_context() -> Aligned {
 
 fn encode(watches: &[Option<Watch>; 4], context: &mut CONTEXT) {
     const READS_AND_WRITES: u64 = 0b11;
-    let addresses = [&mut context.Dr0, &mut context.Dr1, &mut context.Dr2, &mut context.Dr3];
+    let addresses = [
+        &mut context.Dr0,
+        &mut context.Dr1,
+        &mut context.Dr2,
+        &mut context.Dr3,
+    ];
     (context.Dr6, context.Dr7) = (0, 0);
     for (index, (watch, address)) in watches.iter().zip(addresses).enumerate() {
         if let Some(watch) = watch.as_ref().filter(|it| it.hits < MOST_HITS) {
@@ -94,7 +99,11 @@ fn overreaders() -> Vec<Range<u64>> {
     modules.retain(|module| {
         let name = module_name(&module.path);
         // SAFETY: the executable stays loaded.
-        let imports_any = || unsafe { imports::of(module) }.iter().any(|it| it.name == "_initterm");
+        let imports_any = || {
+            unsafe { imports::of(module) }
+                .iter()
+                .any(|it| it.name == "_initterm")
+        };
         c_library::NAMES.contains(&&*name)
             || ["vcruntime", "ntdll", "kernelbase"].iter().any(|it| name.starts_with(it))
             || is_ours(module.bias as usize)
@@ -113,7 +122,10 @@ impl HardwareWatchpoint {
         let are_unused = || {
             let mut context = debug_context();
             // SAFETY: the record is aligned, and asks only for the debug registers.
-            unsafe { GetThreadContext(GetCurrentThread(), &raw mut context.0) != 0 && context.0.Dr7 & 0xff == 0 }
+            unsafe {
+                GetThreadContext(GetCurrentThread(), &raw mut context.0) != 0
+                    && context.0.Dr7 & 0xff == 0
+            }
         };
         // A debugger would stop at each hit.
         if is_debugged() || own_registers().is_none() && !are_unused() {
@@ -126,7 +138,13 @@ impl HardwareWatchpoint {
         let overreaders = if is_inner { Vec::new() } else { overreaders() };
         let mut watches = lock(&registers);
         let index = watches.iter().position(Option::is_none)?;
-        watches[index] = Some(Watch { address, size, overreaders, hit: None, hits: 0 });
+        watches[index] = Some(Watch {
+            address,
+            size,
+            overreaders,
+            hit: None,
+            hits: 0,
+        });
         if !load(&watches) {
             watches[index] = None;
             refused();

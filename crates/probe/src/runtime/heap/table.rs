@@ -195,6 +195,7 @@ pub fn insert_at_once(start: u64, size: u64, return_address: u64) -> bool {
 }
 
 /// Like [`remove`], for a block below [`TINY_LIMIT`]. False if it is watched, and so left in place.
+#[cfg(unix)]
 #[inline(always)]
 pub fn remove_tiny(start: u64) -> bool {
     match TINY.at(start) {

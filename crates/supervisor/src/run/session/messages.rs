@@ -12,14 +12,18 @@ impl Session {
             return self.checkpoints.ask(request, checkpoint);
         }
         if let Message::Unentered(name) = message {
-            return _ = self.completeness.unentered.insert(name);
+            self.completeness.unentered.insert(name);
+            return;
         }
         let Some(process) = self.processes.get_mut(&request.process) else {
             return;
         };
         let (sender, presenter, builds) = (process.id, &mut self.presenter, &mut self.builds);
         match message {
-            Message::Hello | Message::Surroundings(_) | Message::Checkpoint(_) | Message::Unentered(_) => {}
+            Message::Hello
+            | Message::Surroundings(_)
+            | Message::Checkpoint(_)
+            | Message::Unentered(_) => {}
             Message::Census { tallies, at_exit } => self.holdings.learn(sender, tallies, at_exit),
             Message::Modules(modules) => process.update_modules(modules),
             Message::Found {

@@ -1,20 +1,13 @@
 //! The probe's allocator. Rust aborts when an allocation fails, and a program that is out of memory
 //! is one that clwhy should explain and not end. So there is an emergency pool to fall back on.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use super::OwnHeap;
+use std::alloc::{GlobalAlloc, Layout};
 use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Untouched, it takes address space but no memory.
 const SIZE: usize = 8 << 20;
-
-const MALLOC_ALIGNMENT: usize = 16;
-
-// The C library's own, which spare the probe's blocks a pass through its table of the heap.
-unsafe extern "C" {
-    fn __libc_malloc(size: usize) -> *mut u8;
-    fn __libc_free(block: *mut u8);
-}
 
 struct WithEmergencyPool(UnsafeCell<[u8; SIZE]>);
 
@@ -48,12 +41,7 @@ unsafe impl GlobalAlloc for WithEmergencyPool {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are passed on.
-        let block = unsafe {
-            match layout.align() {
-                ..=MALLOC_ALIGNMENT => __libc_malloc(layout.size().max(layout.align())),
-                _ => System.alloc(layout),
-            }
-        };
+        let block = unsafe { OwnHeap.alloc(layout) };
         if block.is_null() {
             self.take(layout)
         } else {
@@ -65,12 +53,7 @@ unsafe impl GlobalAlloc for WithEmergencyPool {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         if (block as usize).wrapping_sub(self.0.get() as usize) >= SIZE {
             // SAFETY: a block outside the pool is the system's.
-            unsafe {
-                match layout.align() {
-                    ..=MALLOC_ALIGNMENT => __libc_free(block),
-                    _ => System.dealloc(block, layout),
-                }
-            };
+            unsafe { OwnHeap.dealloc(block, layout) };
         }
     }
 }

@@ -2,10 +2,8 @@
 
 use super::modules::library_of;
 use super::symbols::next_symbol;
-use crate::arch::{self, NativeFrame};
+use crate::arch::NativeFrame;
 use libc::{c_int, c_void};
-
-const MOST_FRAMES: usize = 32;
 
 unsafe extern "C" {
     fn _Unwind_Backtrace(
@@ -17,7 +15,7 @@ unsafe extern "C" {
     fn _Unwind_GetCFA(frame: *mut c_void) -> u64;
 }
 
-pub(super) struct UnwindStep {
+pub struct UnwindStep {
     /// Its return address is 0 beyond the thread's first frame, which not every walk gets to.
     pub frame: NativeFrame,
     /// Where the function that it returns to starts.
@@ -31,7 +29,7 @@ pub(super) struct UnwindStep {
 type Visit<'a> = &'a mut dyn FnMut(UnwindStep) -> bool;
 
 /// Shows each frame to `visit`, from the innermost out, until it returns false.
-pub(super) fn walk(mut visit: Visit) {
+pub fn walk(mut visit: Visit) {
     unsafe extern "C" fn step(frame: *mut c_void, visit: *mut c_void) -> c_int {
         const GO_ON: c_int = 0;
         const STOP: c_int = 4;
@@ -53,35 +51,17 @@ pub(super) fn walk(mut visit: Visit) {
     unsafe { _Unwind_Backtrace(step, (&raw mut visit).cast()) };
 }
 
-/// The frames from `first` out.
-pub fn unwind(first: NativeFrame) -> Vec<NativeFrame> {
-    let (mut frames, mut count) = ([NativeFrame::default(); MOST_FRAMES], 0);
+/// Like [`walk`], and each frame knows where its return address lies.
+pub fn walk_slots(visit: &mut dyn FnMut(NativeFrame) -> bool) {
     #[cfg(target_arch = "aarch64")]
     let mut finder = super::saved_return::SlotFinder::default();
     walk(&mut |step| {
-        let frame = step.frame;
         // SAFETY: the context is this step's, and the finder sees each step.
         #[cfg(target_arch = "aarch64")]
-        let frame = unsafe { finder.locate(frame, step.context) };
-        if frame.return_address != 0 && (count > 0 || frame.end() == first.end()) {
-            frames[count] = frame;
-            count += 1;
-        }
-        count < MOST_FRAMES
+        return visit(unsafe { finder.locate(step.frame, step.context) });
+        #[cfg(target_arch = "x86_64")]
+        visit(step.frame)
     });
-    frames[..count].to_vec()
-}
-
-/// Whether the stack holds no more than `own` hooks, as after a `longjmp` out of a callback. False
-/// if it cannot be walked to its end.
-pub fn has_left_every_hook(own: usize) -> bool {
-    let (mut hooks, mut is_at_end) = (0, false);
-    walk(&mut |UnwindStep { frame, .. }| {
-        hooks += usize::from(frame.return_address == arch::return_from_hook());
-        is_at_end = frame.return_address == 0;
-        hooks <= own
-    });
-    is_at_end
 }
 
 /// The return address within `exit`, if this thread is in that because the program has called it.
