@@ -1,7 +1,7 @@
 //! Variables of the calling thread.
 //!
 //! `thread_local!` costs a call here, which clobbers the argument registers and the last error. The
-//! module's own section of such variables costs three loads.
+//! module's own section of such variables costs four loads.
 
 /// Leaves in `rax` the address of the calling thread's variable, and changes `r10`.
 macro_rules! find_variable {
@@ -12,7 +12,10 @@ macro_rules! find_variable {
             "mov (%r10, %rax, 8), %rax\n",
             "lea ",
             $symbol,
-            "@secrel32(%rax), %rax"
+            "(%rip), %r10\n",
+            "add %r10, %rax\n",
+            // It begins with the section's address. GNU's linker gets `@secrel32` wrong.
+            "sub _tls_used(%rip), %rax"
         )
     };
 }
@@ -40,7 +43,7 @@ macro_rules! thread_variable {
                     $crate::arch::find_variable!($symbol),
                     out("rax") place,
                     out("r10") _,
-                    options(att_syntax, nostack, preserves_flags),
+                    options(att_syntax, nostack),
                 );
                 work(&*place)
             }
