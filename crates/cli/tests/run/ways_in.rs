@@ -5,7 +5,10 @@ use std::path::PathBuf;
 
 /// With the prelude's calls and the closing `clFinish`, 6 calls.
 const FAULT: &str = "clCreateBuffer(context, 0, 0, NULL, NULL);";
-const LOADER: &str = "/usr/lib/x86_64-linux-gnu/libOpenCL.so.1";
+const LOADER: &str = match cfg!(target_arch = "aarch64") {
+    true => "/usr/lib/aarch64-linux-gnu/libOpenCL.so.1",
+    false => "/usr/lib/x86_64-linux-gnu/libOpenCL.so.1",
+};
 
 #[track_caller]
 fn assert_seen(run: &Run, calls: u64, count: u64, line: u32) {
