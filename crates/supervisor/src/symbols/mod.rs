@@ -115,6 +115,11 @@ impl Symbolizer {
             // The return address may be the first of the next line, or of the next function.
             let call = offset.saturating_sub(1);
             if index > 0 && Some(index) == outermost && module.is_in_start_up(call) {
+                // On Windows, what it calls is the C runtime's too, and lies in the same module.
+                let is_pe = (module.binary.as_ref()).is_some_and(|it| it.format == Format::Pe);
+                if is_pe && frames.len() > 1 {
+                    frames.pop_if(|(_, it): &mut (_, Frame)| it.function.is_none());
+                }
                 break;
             }
             for frame in module.frames(call, precision) {

@@ -97,9 +97,10 @@ fn debug_link(file: &File) -> Option<(PathBuf, u32)> {
     Some((clwhy_sys::paths::from_bytes(name), crc))
 }
 
-/// No section names the compiler, but Rust's panics name its library's files.
+/// No section names the compiler, but Rust's panics name its library's files and a variable.
 fn is_rust(file: &File) -> Option<bool> {
     let (start, size) = file.section_by_name(".rdata")?.file_range()?;
     let constants = object::ReadRef::read_bytes_at(file.data(), start, size.min(SEARCHED_BYTES));
-    Some(constants.ok()?.windows(7).any(|it| it == b"/rustc/"))
+    let constants = String::from_utf8_lossy(constants.ok()?);
+    Some(constants.contains("/rustc/") || constants.contains("RUST_BACKTRACE"))
 }

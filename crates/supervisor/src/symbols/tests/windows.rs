@@ -145,6 +145,12 @@ fn a_stripped_function_does_not_take_the_name_of_the_export_before_it() {
 }
 
 #[test]
+fn a_stripped_program_s_stack_ends_before_the_c_runtime() {
+    let located = located(&project(HELPERS), &build(&format!("{MINGW} -s")));
+    assert_eq!(brief(&located.stack), ["? app.exe", "? app.exe"]);
+}
+
+#[test]
 fn the_cpp_bindings_are_looked_through_by_microsoft_s_names() {
     let source = "extern \"C\" int trace();
         namespace cl { struct Buffer { template <class T> Buffer(T) { trace(); } }; }
