@@ -9,3 +9,10 @@ check_a_file_that_is_no_program_still_does_not_start() {
     never_said started
     cmp alone stdout
 }
+
+check_a_failed_lookup_leaves_its_error() {
+    build optional_opencl -ldl -Wl,--as-needed
+    clwhy run -- ./optional_opencl
+    ended_with 0
+    said 'undefined symbol: clGetPlatformIDs'
+}

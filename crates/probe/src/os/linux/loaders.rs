@@ -84,8 +84,10 @@ fn substitute<O: ProcessObserver>(library: *mut c_void, name: &CStr, caller: u64
         // The program must not think that it has OpenCL only because this library is there.
         let is_missing =
             function(RTLD_NEXT, call) == 0 && function(dependencies_of(caller)?, call) == 0;
+        // A lookup in `RTLD_NEXT` leaves no error before glibc 2.24.
+        let glibc = is_missing.then(|| dependencies_of(real_dlsym() as usize as u64))??;
         // SAFETY: a C string; the lookup fails, and leaves the error that the program expects.
-        return is_missing.then(|| unsafe { real_dlsym()(RTLD_NEXT, name.as_ptr()) } as usize);
+        return Some(unsafe { real_dlsym()(glibc, name.as_ptr()) } as usize);
     }
     // A loader looks up its drivers' functions in the same way.
     if !is_loader(&library_of(found as u64)?) || library_of(caller).is_some_and(|it| is_loader(&it))
