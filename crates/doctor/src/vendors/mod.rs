@@ -73,6 +73,8 @@ pub struct Vendors {
     pub overridden: Vec<Registration>,
     /// Those of the usual folder, where the loader has another of its own.
     pub foreign: Vec<Registration>,
+    /// Those of the usual folder, where a driver has taken the loader's place.
+    pub bypassed: Vec<Registration>,
     pub skipped: Vec<Skipped>,
 }
 
@@ -80,6 +82,7 @@ impl Vendors {
     pub fn read(loader: &LoaderFile, environment: &Environment, machine: &Machine) -> Self {
         let mut vendors = Self::default();
         if loader.kind == LoaderKind::Driver {
+            vendors.bypassed = folder(Path::new(USUAL_FOLDER), LoaderKind::OclIcd).0;
             return vendors;
         }
         if !machine.is_elevated() {

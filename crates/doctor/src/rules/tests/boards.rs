@@ -269,3 +269,21 @@ fn a_libmali_is_found_under_a_board_makers_name_and_a_32_bit_one_only_for_want_o
     clwhy_sys::paths::symlink(&own, &fit).unwrap();
     assert_eq!(search_path.any_of(DriverFamily::Mali), Some(fit));
 }
+
+#[test]
+fn a_libmali_in_the_loaders_place_is_named_if_it_keeps_other_drivers_out() {
+    let mut posing = with_gpu("libOpenCL.so.1", "Mali-G610", Test::Passed);
+    (posing.registration.named_by, posing.behind) = (NamedBy::Loader, Some(DriverFamily::Mali));
+    let mut examination = board("kbase", [posing.clone()]);
+    examination.opening = posing;
+    examination.loader = Some(LoaderFile::from_strings(Path::new("libOpenCL.so.1"), &[]));
+    examination.vendors.bypassed = vec![driver(MALI).registration];
+    assert_eq!(judge(&examination), []);
+    examination.vendors.bypassed = vec![pocl().registration];
+    let facts = [
+        "is Arm's Mali driver and no loader",
+        "gpu.icd",
+        "ocl-icd-libopencl1",
+    ];
+    finds(&examination, "warning[vendors-not-reached]", &facts);
+}
