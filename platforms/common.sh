@@ -4,7 +4,7 @@
 #                `lint`, which runs clippy for it
 #                `compile ARGUMENT...`, its C compiler, with OpenCL
 #                `on_platform COMMAND...`, which runs a command there, from a folder in /tmp
-#   checks.sh    the checks for that platform alone, if it has any
+#   checks*.sh   the checks for that platform alone, if it has any
 platforms=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 repository=${platforms%/*}
 version=$(sed -n 's/^version = "\(.*\)"/\1/p' "$repository/Cargo.toml")

@@ -6,8 +6,9 @@ use crate::libraries::{self, has_slash};
 use crate::loader::{LoaderFile, LoaderKind};
 use crate::system::System;
 use crate::trial::Route;
-use crate::vendors::{self, NamedBy, Registration, SkipReason, Vendors};
+use crate::vendors::{self, NamedBy, Registration, Skipped, Vendors};
 use clwhy_sys::library::LOADER_NAME;
+use clwhy_sys::paths::file_name;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -58,10 +59,15 @@ impl Examination {
     fn unregistered(&self, family: DriverFamily) -> Option<Driver> {
         let facts = family.facts();
         let vendors = &self.vendors;
-        let skipped = vendors
-            .skipped
-            .iter()
-            .filter(|it| it.reason != SkipReason::For32Bit);
+        // A skipped entry has its own finding, but one for the 32-bit DLL says nothing of this one.
+        let is_for_64_bit = |it: &&Skipped| {
+            let name = file_name(&it.registration.library);
+            facts
+                .dlls
+                .first()
+                .is_some_and(|dll| dll.eq_ignore_ascii_case(&name))
+        };
+        let skipped = vendors.skipped.iter().filter(is_for_64_bit);
         let mut named = (vendors.registrations.iter().chain(&vendors.overridden))
             .chain(&vendors.foreign)
             .chain(&vendors.unreached)

@@ -34,9 +34,8 @@ pub fn check_together<'a>(all: &'a Examination, it: &'a Interference) -> Option<
 fn unspellable(examination: &Examination) -> Option<String> {
     let mut libraries = examination.registered().map(|it| &it.registration.library);
     let path = libraries.find(|it| !it.as_os_str().is_ascii())?.display();
-    (examination.system() == System::Windows).then(|| {
-        format!("the loader likely cannot spell {path} in this system's code page: install the driver under a path of plain ASCII")
-    })
+    (examination.system() == System::Windows)
+        .then(|| format!("the loader likely cannot spell {path} in this system's code page"))
 }
 
 impl Rule for LoaderBroken<'_> {
@@ -61,10 +60,14 @@ impl Rule for LoaderBroken<'_> {
                 "the drivers work when opened directly, but through the loader {} {}",
                 examination.loader.iter().join(""),
                 effect(interference)
-            ))
-            .notes(unspellable(examination)),
+            )),
         };
-        diagnosis.help(advice::replace_loader(examination))
+        match unspellable(examination).filter(|_| matches!(defect, Breakage::Interferes(_))) {
+            Some(note) => diagnosis
+                .note(note)
+                .help("install that driver under a path of plain ASCII"),
+            None => diagnosis.help(advice::replace_loader(examination)),
+        }
     }
 
     fn class(&self) -> FaultClass {

@@ -252,7 +252,7 @@ fn a_libmali_is_found_under_a_board_makers_name_and_a_32_bit_one_only_for_want_o
     );
     let search_path = SearchPath::read(&environment, None);
     let own = std::env::current_exe().unwrap();
-    clwhy_sys::paths::symlink(&own, path("libmali-hook.so.1")).unwrap();
+    std::os::unix::fs::symlink(&own, path("libmali-hook.so.1")).unwrap();
     assert_eq!(search_path.any_of(DriverFamily::Mali), None);
 
     let armhf = b"\x7fELF\x01\x01\x01\0\0\0\0\0\0\0\0\0\x03\0\x28\0\x01\0\0\0";
@@ -266,7 +266,7 @@ fn a_libmali_is_found_under_a_board_makers_name_and_a_32_bit_one_only_for_want_o
     );
 
     let fit = path("libmali-valhall-g610-g6p0-x11-gbm.so");
-    clwhy_sys::paths::symlink(&own, &fit).unwrap();
+    std::os::unix::fs::symlink(&own, &fit).unwrap();
     assert_eq!(search_path.any_of(DriverFamily::Mali), Some(fit));
 }
 
