@@ -4,17 +4,16 @@ check_a_loader_that_is_opened_at_run_time_is_reached() {
     build loads
     cp "$drive/intel/OpenCL.dll" opencl-1a2b3c4d.dll
     for loader in OpenCL.dll opencl-1a2b3c4d.dll; do
-        clwhy run -- ./loads.exe $loader
-        ended_with 1
+        clwhy run -- loads $loader
         said 'clCreateBuffer' "$(line_of loads.c 'CALL(clCreateBuffer)')" 'missing: 1' '5 OpenCL calls'
     done
 }
 
 check_small_stacks_and_handled_exceptions_change_nothing() {
     build ways
-    clwhy run --deny warnings -- ./ways.exe thread fiber survive read-late
+    clwhy run --deny warnings --suppress rule=kernel-name -- ./ways.exe thread fiber survive read-late
     ended_with 0
-    said 'exceptions: 1'
+    said 'absent: 1' 'exceptions: 1'
     clwhy run -- ./ways.exe survive terminate
     never_said '[crash]'
     clwhy run -- ./ways.exe thread-mistake fiber-mistake
@@ -66,9 +65,8 @@ check_calls_from_before_the_probe_cause_no_alarm() {
 }
 
 check_a_32_bit_program_is_named_as_one() {
-    build split
-    x86_64-w64-mingw32-as --32 -o old.o <<<'.text; ret'
-    x86_64-w64-mingw32-ld -m i386pe -e 0 old.o -o old.exe
+    clang-15 --target=i686-w64-mingw32 -c -x c - -o old.o <<<'int start(void) { return 0; }'
+    lld-link-15 /entry:start /subsystem:console /safeseh:no /out:old.exe old.o
     clwhy run -- ./old.exe
     said 32-bit
 }

@@ -1,6 +1,5 @@
 /* Uses OpenCL, and does what its argument names. */
 #include "device.h"
-#include <setjmp.h>
 #include <string.h>
 #include <windows.h>
 
@@ -9,6 +8,12 @@ static void work(void) {
     cl_mem buffer = clCreateBuffer(context, 0, sizeof data, NULL, NULL);
     must(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, sizeof data, data, 0, NULL, NULL), "the write");
     clReleaseMemObject(buffer);
+    /* Intel's driver throws an exception here, and catches it. */
+    const char *source = "kernel void present(void) {}";
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    must(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), "the build");
+    printf("absent: %d\n", !clCreateKernel(program, "absent", NULL));
+    clReleaseProgram(program);
 }
 
 static void mistake(void) { clCreateBuffer(context, 0, 0, NULL, NULL); }

@@ -38,7 +38,7 @@ pub fn log(report: &Report, root: &Path, page_of: impl Fn(&str) -> Option<RulePa
         repeats: HashMap::new(),
     };
     let results = findings.iter().map(|&(it, by)| writer.result(it, by));
-    let folder = encoded(root);
+    let root_uri = file_uri(root);
     without_nulls(json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -48,7 +48,7 @@ pub fn log(report: &Report, root: &Path, page_of: impl Fn(&str) -> Option<RulePa
                 "semanticVersion": report.clwhy_version.as_deref().unwrap_or(env!("CARGO_PKG_VERSION")),
                 "rules": Vec::from_iter(rules.iter().map(|name| rule(name, page_of(name)))),
             }},
-            "originalUriBaseIds": {ROOT: {"uri": format!("file://{}/", folder.trim_end_matches('/'))}},
+            "originalUriBaseIds": {ROOT: {"uri": format!("{}/", root_uri.strip_suffix('/').unwrap_or(&root_uri))}},
             "results": Vec::from_iter(results),
             "properties": {"calls": report.calls, "command": report.command_line()},
         }],
@@ -58,7 +58,7 @@ pub fn log(report: &Report, root: &Path, page_of: impl Fn(&str) -> Option<RulePa
 /// What stands for the run as a whole: the last file of the project that the command names, as a
 /// script follows its interpreter, or else the project's folder.
 fn subject(report: &Report, root: &Path) -> String {
-    let mut files = report.command.iter().rev().flat_map(std::fs::canonicalize);
+    let mut files = report.command.iter().rev().flat_map(dunce::canonicalize);
     let file = files.find(|it| it.is_file() && it.starts_with(root));
     file.as_deref().unwrap_or(root).to_string_lossy().into()
 }
@@ -182,7 +182,7 @@ impl SarifWriter<'_> {
         let relative = path.strip_prefix(self.root).or(path.strip_prefix("."));
         match relative.unwrap_or(path) {
             outside if outside.is_absolute() => {
-                json!({"uri": format!("file://{}", encoded(outside))})
+                json!({"uri": file_uri(outside)})
             }
             root if root == Path::new("") => json!({"uri": ".", "uriBaseId": ROOT}),
             inside => json!({"uri": encoded(inside), "uriBaseId": ROOT}),
@@ -191,7 +191,17 @@ impl SarifWriter<'_> {
 }
 
 fn encoded(path: &Path) -> String {
-    utf8_percent_encode(&path.to_string_lossy(), ESCAPED_IN_A_PATH).to_string()
+    let path = path
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/");
+    utf8_percent_encode(&path, ESCAPED_IN_A_PATH).to_string()
+}
+
+fn file_uri(path: &Path) -> String {
+    match clwhy_model::paths::has_drive(&path.to_string_lossy()) {
+        true => format!("file:///{}", encoded(path).replacen("%3A", ":", 1)),
+        false => format!("file://{}", encoded(path)),
+    }
 }
 
 /// The finding's words, as paragraphs.

@@ -3,6 +3,7 @@
 use anstream::adapter::strip_str;
 use anstream::{AutoStream, ColorChoice};
 use clwhy_report::terminal::Renderer;
+use clwhy_sys::paths::quoted;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -40,5 +41,5 @@ pub fn say(line: &str) {
 }
 
 pub fn cannot_write(path: &Path) -> String {
-    format!("cannot write {path:?}")
+    format!("cannot write {}", quoted(path))
 }

@@ -7,6 +7,7 @@ use clwhy_channel::controls::{CaptureMessage, CaptureReply};
 use clwhy_launch::saving::LaunchToSave;
 use clwhy_profile::{Lab, Sample, Study, TrialLimits};
 use clwhy_report::{Finding, Profile};
+use clwhy_sys::paths::quoted;
 use clwhy_sys::signals::Signals;
 use clwhy_trace::Playback;
 use clwhy_trace::file::Reader;
@@ -44,7 +45,7 @@ impl Profiler {
     pub fn new(trace: Option<&Path>, trial_time: Duration) -> anyhow::Result<Self> {
         let temporary = std::path::absolute(std::env::temp_dir())?;
         let scratch = clwhy_sys::paths::private_folder(&temporary)
-            .with_context(|| format!("cannot create a folder in {temporary:?}"))?;
+            .with_context(|| format!("cannot create a folder in {}", quoted(&temporary)))?;
         Ok(Self {
             trace: trace.map_or_else(|| scratch.path().join("trace"), Into::into),
             scratch,

@@ -5,6 +5,7 @@ use anyhow::Context;
 use clwhy_doctor::{Examination, render};
 use clwhy_report::{Report, Severity};
 use clwhy_sys::circumstances::Circumstances;
+use clwhy_sys::paths::quoted;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -30,7 +31,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let loader = args.loader.map(|path| {
         path.metadata()
             .and_then(|_| std::path::absolute(&path))
-            .with_context(|| format!("cannot open the loader {path:?}"))
+            .with_context(|| format!("cannot open the loader {}", quoted(path)))
     });
     let circumstances = Circumstances {
         loader: loader.transpose()?,

@@ -2,6 +2,7 @@
 
 use anyhow::Context;
 use clap_complete::Shell;
+use clwhy_sys::paths::quoted;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, io};
@@ -21,7 +22,8 @@ pub struct Args {
 }
 
 pub fn main(args: Args, command: clap::Command) -> anyhow::Result<ExitCode> {
-    write(&args.folder, command).with_context(|| format!("cannot write to {:?}", args.folder))?;
+    write(&args.folder, command)
+        .with_context(|| format!("cannot write to {}", quoted(&args.folder)))?;
     Ok(ExitCode::SUCCESS)
 }
 

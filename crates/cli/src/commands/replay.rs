@@ -13,6 +13,7 @@ use clwhy_model::rules::kernels::results_differ::{Outcome, ResultsDiffer};
 use clwhy_report::{Severity, plain};
 use clwhy_supervisor::output::say;
 use clwhy_supervisor::run;
+use clwhy_sys::paths::quoted;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -135,7 +136,10 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
         Ok(capture) => capture,
         Err(error) => bail!(
             "{}",
-            plain(&format!("cannot open the capture {folder:?}: {error:#}"))
+            plain(&format!(
+                "cannot open the capture {}: {error:#}",
+                quoted(folder)
+            ))
         ),
     };
     let ((policy, delivery), json) = (args.policy.load()?, args.json.open()?);

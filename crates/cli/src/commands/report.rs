@@ -6,6 +6,7 @@ use clwhy_channel::recording::Recording;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_report::{Report, ReportError, Severity};
 use clwhy_supervisor::{output, triage};
+use clwhy_sys::paths::quoted;
 use clwhy_trace::file::{SIGNATURE, is_trace};
 use clwhy_trace::{Overview, tables::Tables};
 use serde_json::{Value, json};
@@ -35,7 +36,7 @@ pub struct Args {
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let cannot_read = || match args.file.to_str() {
         Some("-") => "cannot read standard input".to_owned(),
-        _ => format!("cannot read {:?}", args.file),
+        _ => format!("cannot read {}", quoted(&args.file)),
     };
     let (input, has_trace) = open(&args.file).with_context(cannot_read)?;
     let (policy, delivery) = args.policy.load()?;

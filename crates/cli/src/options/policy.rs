@@ -7,6 +7,7 @@ use clwhy_report::sarif::{self, RulePage};
 use clwhy_report::{Report, plain};
 use clwhy_supervisor::output;
 use clwhy_supervisor::policy::{Level, Levels, Policy, Suppression, baseline, file, pages_by_name};
+use clwhy_sys::paths::quoted;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -69,7 +70,7 @@ impl PolicyOptions {
         };
         let root = match &self.source_root {
             // It may be a folder of the machine that the report came from.
-            Some(root) => root.canonicalize().unwrap_or_else(|_| here.join(root)),
+            Some(root) => clwhy_sys::paths::canonicalize(root).unwrap_or_else(|_| here.join(root)),
             None => above(".git").or(nearest).unwrap_or(&here).to_owned(),
         };
 
@@ -111,7 +112,7 @@ impl PolicyOptions {
 
 fn read(path: &Path) -> anyhow::Result<file::Config> {
     let read = || file::read_text(File::open(path)?);
-    let text = read().with_context(|| format!("cannot read {path:?}"))?;
+    let text = read().with_context(|| format!("cannot read {}", quoted(path)))?;
     file::parse(&text, path)
 }
 
@@ -131,7 +132,7 @@ impl Delivery {
             return Ok(());
         };
         let added = baseline::extend(&path, report)
-            .with_context(|| format!("cannot add suppressions to {path:?}"))?;
+            .with_context(|| format!("cannot add suppressions to {}", quoted(path)))?;
         let added = clwhy_model::counted(added as u64, "suppression");
         let path = path.to_string_lossy();
         let mut text = format!("clwhy: added {added} to {}\n", plain(&path));

@@ -174,7 +174,10 @@ pub fn compilable(preprocessed: &str, included_lines: u32) -> String {
                 let first = if is_included { included_lines } else { 0 };
                 let number = first + marker.line.clamp(1, included_lines - 1);
                 // The folder of an embedded header differs from run to run.
-                let name = marker.path.text[1..].rsplit('/').next().unwrap_or_default();
+                let name = marker.path.text[1..]
+                    .rsplit(std::path::is_separator)
+                    .next()
+                    .unwrap_or_default();
                 text.push_str(&format!("#line {number} \"{name}\n"));
             }
             None if line.starts_with("#define ") || line.starts_with("#undef ") => text.push('\n'),

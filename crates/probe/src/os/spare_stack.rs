@@ -93,6 +93,12 @@ fn spare_if_needed() -> Option<SpareStack> {
     if room.holds(stack_pointer()) {
         return None;
     }
+    // Windows tells at no cost, and of the very stack in use, which may be a fiber's.
+    if cfg!(windows) {
+        room = room_of_this_thread();
+        set_room(room);
+        return (!room.holds(stack_pointer())).then(SpareStack::take)?;
+    }
     let spare = SpareStack::take()?;
     if room.floor == 0 {
         spare.run(&mut || room = keeping_errno(room_of_this_thread));

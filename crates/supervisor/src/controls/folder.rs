@@ -2,6 +2,7 @@
 
 use anyhow::Context;
 use clwhy_model::counted;
+use clwhy_sys::paths::quoted;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -23,7 +24,8 @@ impl Folder {
         };
         Ok(Self {
             name: path.display().to_string(),
-            path: prepare().with_context(|| format!("cannot write to the folder {path:?}"))?,
+            path: prepare()
+                .with_context(|| format!("cannot write to the folder {}", quoted(path)))?,
             failures: 0,
             first_failure: None,
         })

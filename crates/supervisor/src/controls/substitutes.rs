@@ -3,6 +3,7 @@
 use anyhow::{Context, bail, ensure};
 use clwhy_device::kernel_file::read_source;
 use clwhy_model::list;
+use clwhy_sys::paths::quoted;
 use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hasher;
@@ -63,7 +64,7 @@ impl Substitutes {
                 nameless.push(path);
                 continue;
             };
-            let cannot_read = || format!("cannot read {path:?}");
+            let cannot_read = || format!("cannot read {}", quoted(&path));
             if digest(&std::fs::read(&path).with_context(cannot_read)?) == original {
                 continue;
             }

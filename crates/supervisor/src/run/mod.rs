@@ -111,7 +111,8 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, i32)
         .any(|it| it.changes_builds());
     let server = server::start(attachment.socket(), settings, events.clone())?;
 
-    let mut program = std::process::Command::new(&command[0]);
+    let file = clwhy_sys::paths::find_program(&command[0]).into_os_string();
+    let mut program = std::process::Command::new(&file);
     program.args(&command[1..]).envs(attachment.variables());
     program.envs(run.variables);
     if kernel_checks.is_some()
@@ -125,7 +126,7 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, i32)
     program.envs(run.replay.as_ref().map(|_| ("CUDA_CACHE_DISABLE", "1")));
     let child = match signals.spawn(program, attachment.probe(), &attachment.socket()) {
         Ok(child) => child,
-        Err(error) => return Ok((Report::new(0, Vec::new()), cannot_run(&command[0], &error))),
+        Err(error) => return Ok((Report::new(0, Vec::new()), cannot_run(&file, &error))),
     };
     // A sweep compares what the program itself prints.
     let is_swept = sites.is_swept();
@@ -189,13 +190,14 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, i32)
         0 if session.controller.has_failed() => OWN_FAILURE.into(),
         status => status,
     };
-    Ok((session.finish(exit, &command[0], signals), status))
+    Ok((session.finish(exit, &file, signals), status))
 }
 
 /// Says so, and returns the status that a shell would give.
 fn cannot_run(program: &OsStr, error: &io::Error) -> i32 {
     let name = program.to_string_lossy();
     let hint = match name.ends_with(".py") {
+        true if cfg!(windows) => "; put `python` in front of a script",
         true => "; put `python3` in front of a script",
         false if silence::is_foreign(program) => {
             "; it is a 32-bit program or one for another processor, which clwhy cannot check"

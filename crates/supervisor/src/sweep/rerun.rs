@@ -4,6 +4,7 @@ use crate::run::SweptRun;
 use anyhow::{Context, bail, ensure};
 use clwhy_channel::Injection;
 use clwhy_sys::child::{Child, Ending, Next};
+use clwhy_sys::paths::{TEMPORARY_VARIABLE, quoted};
 use itertools::Itertools;
 use std::ffi::OsString;
 use std::fs::File;
@@ -73,8 +74,8 @@ impl SweptProgram {
 
     pub fn attempt(&self, failure: &Injection, limit: Duration) -> anyhow::Result<Rerun> {
         ensure!(!self.interrupted.load(Relaxed), Interrupted);
-        let record =
-            tempfile::NamedTempFile::new().context("cannot make a temporary file: set TMPDIR")?;
+        let record = tempfile::NamedTempFile::new()
+            .with_context(|| format!("cannot make a temporary file: set {TEMPORARY_VARIABLE}"))?;
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["run", "--no-config", "--record-sites"]);
         command.arg(record.path()).args(self.arguments(failure));
@@ -82,7 +83,8 @@ impl SweptProgram {
             .stop_on(&self.interrupted)
             .grace(GRACE);
         if let Some(path) = &self.input {
-            let input = File::open(path).with_context(|| format!("cannot read {path:?}"))?;
+            let input =
+                File::open(path).with_context(|| format!("cannot read {}", quoted(path)))?;
             child = child.input_file(input);
         }
         let started = Instant::now();

@@ -19,6 +19,11 @@ pub fn from_bytes(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
 }
 
+/// What to start for a command's first word. The system searches as a shell does.
+pub fn find_program(word: &OsStr) -> PathBuf {
+    word.into()
+}
+
 /// Leaves the way to `target` under the name `pointer`.
 pub fn point_to(target: &Path, pointer: &Path) -> io::Result<()> {
     symlink(target, pointer)

@@ -12,8 +12,8 @@ use windows as system;
 
 pub use dunce::canonicalize;
 pub use system::{
-    LIST_SEPARATOR, TEMPORARY_VARIABLE, create_private_folder, from_bytes, is_own_and_executable,
-    plain_alias, point_to,
+    LIST_SEPARATOR, TEMPORARY_VARIABLE, create_private_folder, find_program, from_bytes,
+    is_own_and_executable, plain_alias, point_to,
 };
 
 use std::path::{Path, PathBuf};
@@ -73,6 +73,15 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
     paths.sort();
     paths
+}
+
+/// In quotes and with its control characters escaped, for a message.
+pub fn quoted(path: impl AsRef<Path>) -> String {
+    let quoted = format!("{:?}", path.as_ref());
+    match std::path::MAIN_SEPARATOR {
+        '\\' => quoted.replace(r"\\", r"\"),
+        _ => quoted,
+    }
 }
 
 /// Empty for a path that has none.

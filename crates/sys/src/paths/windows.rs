@@ -1,7 +1,7 @@
 //! A user's temporary and local folders are closed to other users, and new folders inherit that.
 
 use crate::win32::wide;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::windows::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -25,6 +25,13 @@ pub fn from_bytes(bytes: &[u8]) -> PathBuf {
             let length = unsafe { MultiByteToWideChar(CP_ACP, 0, from, size, to, size) };
             OsString::from_wide(&units[..length as usize]).into()
         })
+}
+
+/// What to start for a command's first word. Like the command prompt, it looks in the working folder
+/// first, and tries each ending of `PATHEXT`.
+pub fn find_program(word: &OsStr) -> PathBuf {
+    let here = || which::which(Path::new(".").join(word));
+    (here().or_else(|_| which::which(word))).unwrap_or_else(|_| word.into())
 }
 
 /// Leaves the way to `target` as the text of `pointer.path`, since a link takes special rights.

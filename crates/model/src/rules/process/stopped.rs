@@ -43,6 +43,7 @@ impl Rule for Stopped {
         let running = (self.running).map(|it| (it, "this launch had not been seen to end"));
         let diagnosis = diagnosis.at_each(running);
         match (&self.signal, running) {
+            (None, _) if cfg!(windows) => diagnosis.help("it was ended from outside, or called `TerminateProcess`"),
             (None, _) => diagnosis.help("it was killed, called `_exit`, or ended in a signal handler of its own; clwhy learns which only of the program that it starts, so have a script start this one with `exec`"),
 (_, Some(_)) => diagnosis.suggest_kernel_checks("if it hung: a kernel may wait for ever at a barrier that only part of a work-group reaches, which --check-kernels finds"),
             _ => diagnosis,

@@ -17,6 +17,7 @@ pub const PUSHED_PARAMS: usize = 6;
 pub const FURTHER_PARAMS_OFFSET: usize = 8 + 8 * PUSHED_PARAMS;
 
 // Places in the system's record of a thread, at which `gs` points.
+const HANDLERS: usize = 0;
 const STACK_END: usize = 0x08;
 const STACK_COMMITTED_FROM: usize = 0x10;
 const LAST_ERROR: usize = 0x68;
@@ -35,35 +36,38 @@ pub unsafe extern "C-unwind" fn call_on(
     top: u64,
 ) {
     naked_asm!(
-        ".seh_proc {this}",
-        "push rbp",
-        ".seh_pushreg rbp",
-        ".irp field, {end}, {committed}, {start}",
-        r"push qword ptr gs:[\field]",
-        ".seh_stackalloc 8",
-        ".endr",
-        "mov rbp, rsp",
-        ".seh_setframe rbp, 0",
-        ".seh_endprologue",
-        "lea rax, [r8 - {size}]",
-        "mov qword ptr gs:[{end}], r8",
-        "mov qword ptr gs:[{committed}], rax",
-        "mov qword ptr gs:[{start}], rax",
-        "lea rsp, [r8 - 32]",
-        "call rdx",
-        "mov rsp, rbp",
-        ".irp field, {start}, {committed}, {end}",
-        r"pop qword ptr gs:[\field]",
-        ".endr",
-        "pop rbp",
-        "ret",
-        ".seh_endproc",
-        this = sym call_on,
-        end = const STACK_END,
-        committed = const STACK_COMMITTED_FROM,
-        start = const STACK_START,
-        size = const SPARE_STACK_BYTES,
-    )
+            ".seh_proc {this}",
+            "push rbp",
+            ".seh_pushreg rbp",
+            ".irp field, {handlers}, {end}, {committed}, {start}",
+            r"push qword ptr gs:[\field]",
+            ".seh_stackalloc 8",
+            ".endr",
+            "mov rbp, rsp",
+            ".seh_setframe rbp, 0",
+            ".seh_endprologue",
+            "lea rax, [r8 - {size}]",
+            "mov qword ptr gs:[{end}], r8",
+            "mov qword ptr gs:[{committed}], rax",
+            "mov qword ptr gs:[{start}], rax",
+            "mov qword ptr gs:[{handlers}], -1", // Wine keeps a list, in the order of addresses
+            "lea rsp, [r8 - 32]",
+            "call rdx",
+            "mov rsp, rbp",
+            ".irp field, {start}, {committed}, {end}, {handlers}",
+            r"pop qword ptr gs:[\field]",
+            ".endr",
+            "pop rbp",
+            "ret",
+            ".seh_endproc",
+            this = sym call_on,
+            handlers = const HANDLERS,
+            end = const HANDLERS: usize = 0;
+    const STACK_END,
+            committed = const STACK_COMMITTED_FROM,
+            start = const STACK_START,
+            size = const SPARE_STACK_BYTES,
+        )
 }
 
 /// The system's code for the thread's latest failure.

@@ -14,6 +14,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Acquire, Ordering::Release};
 use windows_sys::Win32::Foundation::{STATUS_ACCESS_VIOLATION, STATUS_CONTROL_C_EXIT};
 use windows_sys::Win32::System::Diagnostics::Debug::{CONTEXT, EXCEPTION_RECORD};
+use windows_sys::Win32::System::Threading::SetThreadStackGuarantee;
 
 static OBSERVER: OnceLock<CrashObserver> = OnceLock::new();
 /// A kernel's threads crash all at once, and the noting may crash too.
@@ -93,12 +94,19 @@ pub(super) fn is_ending(status: i32) -> bool {
     is_aborting
 }
 
-/// The system keeps some room for the handlers of a thread that has overflowed its stack.
+/// The room that the system keeps for the handlers of a thread that has overflowed its stack.
 #[derive(Default)]
 pub struct SignalStack(());
 
 impl SignalStack {
-    pub fn lend(&self) {}
+    /// It is taken from the calling thread's stack, unless that is small.
+    pub fn lend(&self) {
+        const ROOM: u32 = 16 << 10;
+        if super::pages::own_stack().1 >= 32 * u64::from(ROOM) {
+            // SAFETY: it only moves the stack's guard, and never lowers what the program has asked for.
+            unsafe { SetThreadStackGuarantee(&mut { ROOM }) };
+        }
+    }
 
     pub fn take_back(&self) {}
 }

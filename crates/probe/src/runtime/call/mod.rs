@@ -144,9 +144,9 @@ impl<'a> CallInProgress<'a> {
         let stack = self.thread.process.shared.stack(self.native_stack());
         let mut libraries = stack.native.into_iter().filter_map(os::library_of);
         let first = libraries.find(|it| !os::is_loader(it)).unwrap_or_default();
-        let foreign_calls = ["libffi", "ffi-8.dll", "_ctypes.", "_cffi_backend."];
+        let foreign_calls = ["libffi", "/ffi-", "/_ctypes.", "/_cffi_backend."];
         Traits::of_module(&first).is_some_and(|it| !it.holds_locks)
-            || foreign_calls.iter().any(|it| first.contains(it))
+            || clwhy_model::paths::has_any(&first, &foreign_calls)
     }
 
     /// Looks at bytes of the program's that lie in one page, if that can be read.
