@@ -132,7 +132,7 @@ impl Delivery {
             return Ok(());
         };
         let added = baseline::extend(&path, report)
-            .with_context(|| format!("cannot add suppressions to {}", quoted(path)))?;
+            .with_context(|| format!("cannot add suppressions to {}", quoted(&path)))?;
         let added = clwhy_model::counted(added as u64, "suppression");
         let path = path.to_string_lossy();
         let mut text = format!("clwhy: added {added} to {}\n", plain(&path));
