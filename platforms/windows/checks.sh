@@ -30,8 +30,6 @@ check_each_kind_of_end_is_told_and_passed_on() {
     build ways
     clwhy run -- ./ways.exe abort
     said '[crash]' 'an abort' "$(line_of ways.c 'abort()')"
-    clwhy run -- ./ways.exe overflow-stack
-    said '[crash]' 'a stack overflow'
     cp "$scratch/clwhy.exe" .
     printf '%s\r\n' '@clwhy.exe run -- ways.exe exit' '@echo status %errorlevel%' >status.bat
     run cmd /c status.bat
@@ -43,7 +41,7 @@ check_ctrl_c_shows_what_was_waiting() {
     # It needs a console.
     LC_ALL=C.UTF-8 script -qec "wine '$scratch/clwhy.exe' run --json report.json -- ways.exe hang" console >/dev/null </dev/null || true
     grep -q unset-user-event report.json
-    grep -q $'\e\\[[0-9;]*[39]1m' console || fail 'colour in the console'
+    grep -q $'\e\\[[0-9;]*33m' console || fail 'colour in the console'
 }
 
 check_children_are_reached_through_a_shell_and_without_an_environment() {

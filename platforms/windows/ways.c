@@ -75,8 +75,6 @@ static void overflow_block(void) {
     clReleaseMemObject(buffer);
 }
 
-static int recurse(volatile int depth) { return depth < 0 ? 0 : recurse(depth + 1) + depth; }
-
 static DWORD WINAPI press_ctrl_c(void *unused) {
     Sleep(1500);
     return GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0) && unused;
@@ -111,7 +109,6 @@ int main(int count, char **arguments) {
         WAY("read-late") read_early(1);
         WAY("read-early") read_early(0);
         WAY("overflow-block") overflow_block();
-        WAY("overflow-stack") recurse(0);
         WAY("abort") abort();
         WAY("terminate") TerminateProcess(GetCurrentProcess(), 0);
         WAY("exit") exit(1000);

@@ -74,12 +74,6 @@ pub fn reading_files(
     options: Address,
 ) -> Option<Translation> {
     let program = model.objects.get(cache, program)?;
-    let folder = std::env::current_dir().unwrap_or_default();
-    let unit = Translation {
-        source: program.typed::<Program>()?.source()?.text.clone(),
-        options: memory.c_string(options),
-        folder: folder.into_os_string().into_encoded_bytes(),
-        ..Translation::default()
-    };
+    let unit = programs::translation_here(&program.typed::<Program>()?, memory.c_string(options))?;
     unit.may_read_files().then_some(unit)
 }

@@ -1,7 +1,7 @@
 //! The heap table against a plain list. Its files are compiled in here, since linking the probe
 //! would hand it this test's own `malloc`.
 
-#[path = "../src/os/linux/pages.rs"]
+#[path = "../src/os/pages/linux.rs"]
 #[allow(unsafe_code, dead_code)]
 mod os;
 #[path = "../src/runtime/heap/sites.rs"]

@@ -7,6 +7,8 @@
 
 pub mod circumstances;
 pub mod clock;
+#[cfg(windows)]
+pub mod injection;
 pub mod ipc;
 pub mod limits;
 pub mod memory;

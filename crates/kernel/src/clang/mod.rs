@@ -45,7 +45,13 @@ impl FrontEnd {
     pub fn find() -> Option<Self> {
         let chosen = env::var_os("CLWHY_CLANG").filter(|name| !name.is_empty());
         let clang = chosen.map(PathBuf::from);
-        Some(Self::at(clang.or_else(|| search(&env::var_os("PATH")?))?))
+        let on_path = || search(&env::var_os("PATH")?);
+        // LLVM's installer for Windows leaves `PATH` alone unless it is asked.
+        let installed = || {
+            let programs = PathBuf::from(env::var_os("ProgramFiles")?);
+            which::which(programs.join("LLVM/bin/clang")).ok()
+        };
+        Some(Self::at(clang.or_else(on_path).or_else(installed)?))
     }
 
     /// The executable at this path, or of this name on `PATH`.
@@ -192,7 +198,8 @@ fn search(path: &OsStr) -> Option<PathBuf> {
     })
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
     use std::fs;

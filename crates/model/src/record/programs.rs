@@ -95,6 +95,18 @@ pub fn begin_compile(check: &Check, call: args::clCompileProgram) {
     begin_build(check, call.options, headers.collect())
 }
 
+/// The program's source with these options, in this process's folder and environment.
+pub fn translation_here(program: &Program, options: Vec<u8>) -> Option<Translation> {
+    let folder = std::env::current_dir().unwrap_or_default();
+    Some(Translation {
+        source: program.source()?.text.clone(),
+        outside_options: outside_options(&options),
+        options,
+        folder: folder.into_os_string().into_encoded_bytes(),
+        ..Translation::default()
+    })
+}
+
 pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8>)>) {
     let Some(program) = check.subject().and_then(Object::typed::<Program>) else {
         return;
@@ -113,17 +125,13 @@ pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8
             .first::<Device>()
             .or_else(of_context)?
             .facts(check.host);
-        let folder = std::env::current_dir().unwrap_or_default();
         let options = check.memory().c_string(options);
         let withheld = device.target.withheld.as_ref();
         let options = withheld.map(|it| it.options(&options)).unwrap_or(options);
         let translation = Translation {
-            source: program.source()?.text.clone(),
-            outside_options: outside_options(&options),
-            options,
             headers,
-            folder: folder.into_os_string().into_encoded_bytes(),
             target: device.target.clone(),
+            ..translation_here(&program, options)?
         };
         Some(code::new_build(check, device.handle, translation))
     };

@@ -28,6 +28,9 @@ pub fn is_injected(finding: &Finding) -> bool {
 /// These rules' own help is to run the doctor, which has just found nothing.
 fn help_without_diagnosis(finding: &Finding) -> Option<String> {
     let hint = match &finding.rule {
+        rule if rule == platform_not_found::PAGE.name && cfg!(windows) => {
+            "OCL_ICD_ENABLE_TRACE=1 has the loader show what it tries"
+        }
         rule if rule == platform_not_found::PAGE.name => {
             "LD_DEBUG=files shows why a library does not load"
         }

@@ -1,5 +1,5 @@
 use super::Exit;
-use crate::win32::injection::inject;
+use crate::injection::inject;
 use crate::win32::job::Job;
 use crate::win32::processes::{self, RUN};
 use crate::win32::status::crash_name;

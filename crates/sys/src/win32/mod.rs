@@ -1,6 +1,5 @@
 //! What the modules for Windows share, here and in the probe.
 
-pub mod injection;
 pub mod job;
 pub mod processes;
 pub mod status;

@@ -28,6 +28,17 @@ fn a_source_whose_included_file_changes_is_another_program() {
 }
 
 #[test]
+fn so_is_one_whose_file_only_the_drivers_own_options_lead_to() {
+    let program = Program::of(
+        r##"if (system("mkdir -p aside")) return 1;
+        TIMES(WRONG ? 30 : 4) { FILE *file = fopen("aside/tune.h", "w"); fprintf(file, "#define TILE %d\n", WRONG ? 0 : i); fclose(file);
+            setenv("POCL_EXTRA_BUILD_FLAGS", "-I aside", 1);
+            clReleaseProgram(built(from_source("#include \"tune.h\"\n" FILL), "")); }"##,
+    );
+    program.assert_near_miss_lacks("repeated-build");
+}
+
+#[test]
 fn the_same_data_in_a_new_buffer_each_round_is_to_be_kept() {
     let program = Program::of(
         "size_t size = 32 * MIB; char *table = calloc(1, size); cl_mem old = NULL, out = ints(64); cl_program copy = build(COPY);

@@ -68,6 +68,10 @@ fn spell(room: HostRoom) -> (String, &'static str) {
             format!("`ulimit -d {kib}` (RLIMIT_DATA) allows {limit}"),
             "lift the limit with `ulimit -d unlimited`, or where the batch job sets it",
         ),
+        HostBound::Commit if cfg!(windows) => (
+            format!("memory and page file let all processes together commit {limit}"),
+            "enlarge the page file or end other programs",
+        ),
         HostBound::Commit => (
             format!("vm.overcommit_memory is 2, so all processes together may reserve {limit}"),
             "add swap, raise vm.overcommit_ratio or end other programs",

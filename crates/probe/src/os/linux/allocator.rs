@@ -8,11 +8,11 @@
 use super::link_map::LinkMap;
 use super::modules::{extent_of, is_ours};
 use super::other_allocators;
-use super::pages::page_size;
 use super::symbols::{global_symbol, next_symbol};
 use super::system::is_readable;
 use crate::arch::ReturnSlot;
 use crate::os::HeapObserver;
+use crate::os::pages::page_size;
 use clwhy_api::call_function;
 use clwhy_model::Release;
 use std::ffi::CStr;

@@ -3,9 +3,9 @@
 //! The forms of `exec` may be called after `vfork`, and so neither allocate nor look anything up.
 
 use super::modules::library_of;
-use super::pages::{map_zeros, unmap};
 use super::symbols::RealFunction;
 use crate::arch;
+use crate::os::pages::{map_zeros, unmap};
 use clwhy_api::call_function;
 use clwhy_channel::{CHANNEL_VARIABLE, SANITIZER_OPTION};
 use libc::{c_char, c_int};

@@ -1,8 +1,8 @@
 //! Changes what the dynamic linker has bound, where an export of the probe's cannot do the job.
 
-use super::pages::page_size;
-use super::system::keeping_errno;
 use crate::arch::ADDRESS_RELOCATIONS;
+use crate::os::keeping_errno;
+use crate::os::pages::page_size;
 use libc::{Elf64_Sym, c_char, c_void};
 use rustix::mm::{MprotectFlags, mprotect};
 use std::ffi::CStr;

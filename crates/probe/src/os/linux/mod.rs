@@ -9,7 +9,6 @@ pub mod loaders;
 mod modules;
 mod other_allocators;
 mod own_heap;
-pub(super) mod pages;
 #[cfg(target_arch = "aarch64")]
 mod saved_return;
 mod signal_actions;
@@ -25,7 +24,6 @@ pub use crash::yield_to_crash;
 pub use loaders::{imports_of, is_loader};
 pub use modules::{extent_of, is_ours, library_of, modules, modules_generation};
 pub use own_heap::OwnHeap;
-pub use pages::{map_zeros, unmap};
 pub use signal_actions::on_crash;
 pub use signals::{SignalStack, spawn_without_signals};
 pub use symbols::global_symbol;
@@ -68,7 +66,7 @@ pub(crate) use interpose;
 /// Runs as the probe is loaded, in every process of a run.
 pub fn at_load() {
     signal_actions::look_up_functions();
-    let _ = keeping_errno(|| {
+    let _ = super::keeping_errno(|| {
         std::panic::catch_unwind(|| {
             children::remember_run();
             link_map::LinkMap::all()

@@ -6,8 +6,8 @@
 use super::crash::{self, crashed, notice_abort};
 use super::signals::{Action, SIGACTION, default_action, real_sigaction};
 use super::symbols::RealFunction;
-use super::system::keeping_errno;
 use crate::os::CrashObserver;
+use crate::os::keeping_errno;
 use clwhy_api::call_function;
 use libc::{SA_RESETHAND, SA_SIGINFO, SIG_DFL, SIG_IGN, c_int, c_void, sighandler_t, siginfo_t};
 use std::ptr::{null, null_mut};

@@ -1,7 +1,7 @@
 //! The system's own signal actions, stacks and masks.
 
-use super::pages::map_stack;
 use super::symbols::RealFunction;
+use crate::os::pages::map_stack;
 use clwhy_api::call_function;
 use libc::{c_int, c_void};
 use std::cell::Cell;

@@ -1,7 +1,7 @@
 //! Small things that the system does for the probe.
 
-use super::pages::page_size;
-use crate::os::SMALLEST_PAGE;
+use crate::os::pages::page_size;
+use crate::os::{SMALLEST_PAGE, keeping_errno};
 use libc::c_void;
 use std::sync::OnceLock;
 
@@ -16,19 +16,6 @@ pub fn is_readable(address: u64) -> bool {
         && keeping_errno(|| {
             fails() == -1 && std::io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT)
         })
-}
-
-/// The program may look at `errno` after an OpenCL call.
-#[inline]
-pub fn keeping_errno<R>(work: impl FnOnce() -> R) -> R {
-    // SAFETY: the location is this thread's, and lives as long as the thread.
-    unsafe {
-        let errno = libc::__errno_location();
-        let before = *errno;
-        let result = work();
-        *errno = before;
-        result
-    }
 }
 
 /// The time of the system's latest tick, which takes no system call to read.

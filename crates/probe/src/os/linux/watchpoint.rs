@@ -4,7 +4,7 @@
 //! watchpoint alive, so no descriptor stays open for the program to close.
 
 use super::modules::extent_of;
-use super::pages::page_size;
+use crate::os::pages::page_size;
 use rustix::mm::{MapFlags, ProtFlags, mmap};
 use std::ops::Range;
 use std::os::fd::{FromRawFd, OwnedFd};

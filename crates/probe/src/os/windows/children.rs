@@ -4,7 +4,7 @@ use super::modules::library_of;
 use crate::os::{ProcessObserver, keeping_errno};
 use clwhy_api::call_function;
 use clwhy_channel::CHANNEL_VARIABLE;
-use clwhy_sys::win32::injection::{inject, own_address};
+use clwhy_sys::injection::{inject, own_address};
 use clwhy_sys::win32::processes::file_of;
 use std::ffi::OsStr;
 use std::path::PathBuf;

@@ -23,7 +23,7 @@ static IS_NOTING: AtomicBool = AtomicBool::new(false);
 /// There is one observer: that of the first call.
 pub fn on_crash(observer: CrashObserver) {
     OBSERVER.get_or_init(|| observer);
-    super::exceptions::listen();
+    super::exceptions::on_others(note_exception);
 }
 
 /// Lets a thread that is noting a crash finish, if that takes no more than a moment.
@@ -55,7 +55,7 @@ fn note_stack(record: &CrashRecord, walk: impl FnOnce(super::walk::Visit)) {
     record.note_frame(depth, 0);
 }
 
-pub(super) fn note_exception(exception: &EXCEPTION_RECORD, context: &CONTEXT) {
+fn note_exception(exception: &EXCEPTION_RECORD, context: &CONTEXT) {
     let code = exception.ExceptionCode;
     // An address of all ones stands for one that the processor does not tell.
     let address = Some(exception.ExceptionInformation[1] as u64)
@@ -102,7 +102,7 @@ impl SignalStack {
     /// It is taken from the calling thread's stack, unless that is small.
     pub fn lend(&self) {
         const ROOM: u32 = 16 << 10;
-        if super::pages::own_stack().1 >= 32 * u64::from(ROOM) {
+        if crate::os::pages::own_stack().1 >= 32 * u64::from(ROOM) {
             // SAFETY: it only moves the stack's guard, and never lowers what the program has asked for.
             unsafe { SetThreadStackGuarantee(&mut { ROOM }) };
         }

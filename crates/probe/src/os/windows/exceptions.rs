@@ -1,18 +1,19 @@
 //! The probe's one handler of exceptions. It stays the first, so that the program's never see those
 //! that the probe causes itself.
 
-use super::{crash, watchpoint};
 use crate::arch;
 use crate::os::keeping_errno;
 use std::ffi::c_void;
 use std::ptr::null_mut;
-use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, Ordering::AcqRel, Ordering::Acquire};
+use std::sync::{Once, OnceLock};
 use windows_sys::Win32::Foundation::*;
 use windows_sys::Win32::System::Diagnostics::Debug::*;
 use windows_sys::Win32::System::Memory::*;
 
 static HANDLER: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
+static ON_HIT: OnceLock<fn(&mut CONTEXT) -> bool> = OnceLock::new();
+static ON_OTHERS: OnceLock<fn(&EXCEPTION_RECORD, &CONTEXT)> = OnceLock::new();
 
 fn go_first() {
     // SAFETY: the probe is never unloaded, and each handle is removed once.
@@ -24,7 +25,19 @@ fn go_first() {
     }
 }
 
-pub(super) fn listen() {
+/// `take` says whether the hit of a debug register was the probe's.
+pub(super) fn on_hit(take: fn(&mut CONTEXT) -> bool) {
+    ON_HIT.get_or_init(|| take);
+    listen();
+}
+
+/// `note` sees each exception of the program's.
+pub(super) fn on_others(note: fn(&EXCEPTION_RECORD, &CONTEXT)) {
+    ON_OTHERS.get_or_init(|| note);
+    listen();
+}
+
+fn listen() {
     static ONCE: Once = Once::new();
     ONCE.call_once(go_first);
 }
@@ -55,7 +68,7 @@ unsafe extern "system" fn handle(pointers: *mut EXCEPTION_POINTERS) -> i32 {
     };
     keeping_errno(|| {
         if exception.ExceptionCode == STATUS_SINGLE_STEP {
-            if watchpoint::take(context) {
+            if ON_HIT.get().is_some_and(|take| take(context)) {
                 return EXCEPTION_CONTINUE_EXECUTION;
             }
         } else if context.Rip == arch::touch as *const () as u64 {
@@ -64,8 +77,8 @@ unsafe extern "system" fn handle(pointers: *mut EXCEPTION_POINTERS) -> i32 {
             }
             context.Rip = arch::refuse_touch as *const () as u64;
             return EXCEPTION_CONTINUE_EXECUTION;
-        } else {
-            crash::note_exception(exception, context);
+        } else if let Some(note) = ON_OTHERS.get() {
+            note(exception, context);
         }
         EXCEPTION_CONTINUE_SEARCH
     })

@@ -12,7 +12,6 @@ mod heap;
 mod imports;
 mod loaders;
 mod modules;
-pub(super) mod pages;
 mod stand_ins;
 mod system;
 pub(super) mod walk;
@@ -25,7 +24,6 @@ pub use exit::{before_exit, called_exit, on_exit};
 pub use heap::{allocator_agrees, may_lose_block, try_the_allocator};
 pub use loaders::{imports_of, is_loader};
 pub use modules::{extent_of, global_symbol, is_ours, library_of, modules, modules_generation};
-pub use pages::{map_zeros, unmap};
 /// The probe's own imports are left as they are, so its blocks pass no stand-in.
 pub use std::alloc::System as OwnHeap;
 pub use system::*;

@@ -61,7 +61,8 @@ extern "system" fn hear(reason: u32, news: &News, visit: fn(&Module)) {
         replace_all(others);
         new.inspect(visit);
     };
-    let _ = super::keeping_errno(|| std::panic::catch_unwind(std::panic::AssertUnwindSafe(update)));
+    let _ =
+        crate::os::keeping_errno(|| std::panic::catch_unwind(std::panic::AssertUnwindSafe(update)));
 }
 
 /// From the probe's entry point. Shows `visit` each module, now and as it comes.

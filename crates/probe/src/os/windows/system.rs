@@ -15,15 +15,6 @@ use windows_sys::Win32::System::Diagnostics::Debug::IsDebuggerPresent;
 use windows_sys::Win32::System::SystemInformation::GetTickCount64;
 use windows_sys::Win32::System::Threading::*;
 
-/// The program may look at the last error after a call. The probe uses no C library's `errno`.
-#[inline]
-pub fn keeping_errno<R>(work: impl FnOnce() -> R) -> R {
-    let before = arch::last_error();
-    let result = work();
-    arch::set_last_error(before);
-    result
-}
-
 /// The time of the system's latest tick, which takes no system call to read.
 pub fn coarse_time() -> std::time::Duration {
     // SAFETY: it only reads.

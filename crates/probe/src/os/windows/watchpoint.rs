@@ -74,7 +74,7 @@ fn load(watches: &[Option<Watch>; 4]) -> bool {
 }
 
 /// False if the exception is no hit of the probe's.
-pub(super) fn take(context: &mut CONTEXT) -> bool {
+fn take(context: &mut CONTEXT) -> bool {
     let Some(registers) = own_registers().filter(|_| context.Dr6 & 0b1111 != 0) else {
         return false;
     };
@@ -132,7 +132,7 @@ impl HardwareWatchpoint {
             refused();
             return None;
         }
-        super::exceptions::listen();
+        super::exceptions::on_hit(take);
         let registers = own_registers().unwrap_or_default();
         with_registers(|place| place.set(Some(registers.clone())));
         let overreaders = if is_inner { Vec::new() } else { overreaders() };

@@ -1,5 +1,3 @@
-//! Memory that does not come from `malloc`.
-
 use rustix::mm::{MapFlags, MprotectFlags, ProtFlags, mmap_anonymous, mprotect};
 use std::ffi::c_void;
 

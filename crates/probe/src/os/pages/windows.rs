@@ -1,5 +1,3 @@
-//! Memory that is no heap's.
-
 use std::ffi::c_void;
 use windows_sys::Win32::System::Memory::*;
 

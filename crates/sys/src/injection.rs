@@ -1,10 +1,10 @@
-//! Gets the probe into a process that has yet to run.
+//! Gets the probe into a Windows process that has yet to run.
 //!
 //! A call of `LoadLibraryW` is queued on its first thread, which makes it once the imports are
 //! loaded and before the entry point. If the call fails, the program runs on without the probe.
 
-use super::{owned, processes, succeeded, wide};
 use crate::memory::{Atomics, Handle, Shared};
+use crate::win32::{owned, processes, succeeded, wide};
 use std::ffi::OsString;
 use std::io;
 use std::os::windows::ffi::OsStringExt;
