@@ -154,6 +154,7 @@ impl Answer {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "one exists at a time")]
 pub enum Reply {
     Welcome {
         process: ProcessId,

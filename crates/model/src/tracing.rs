@@ -74,6 +74,7 @@ pub fn reading_files(
     options: Address,
 ) -> Option<Translation> {
     let program = model.objects.get(cache, program)?;
-    let unit = programs::translation_here(&program.typed::<Program>()?, memory.c_string(options))?;
+    let program = program.typed::<Program>()?;
+    let unit = programs::translation_here(&program, memory.c_string(options))?;
     unit.may_read_files().then_some(unit)
 }

@@ -11,6 +11,8 @@
 //! This crate is the C boundary. Nothing here may print, symbolize, or let a panic out.
 
 #![allow(unsafe_code)]
+// With MinGW, Clippy overlooks the `const` that is there.
+#![cfg_attr(windows, allow(clippy::missing_const_for_thread_local))]
 
 mod arch;
 mod hooks;

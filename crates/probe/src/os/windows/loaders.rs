@@ -56,6 +56,6 @@ pub(super) fn was_used_before() -> bool {
 }
 
 /// None, since the probe exports no call here.
-pub fn imports_of(_caller: u64, _: CallId) -> Option<(usize, fn(CallId) -> usize)> {
-    None
+pub fn imports_of(_caller: u64, _: CallId) -> Option<(usize, impl Fn(CallId) -> usize)> {
+    None::<(_, fn(_) -> _)>
 }

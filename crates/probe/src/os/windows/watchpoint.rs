@@ -98,8 +98,8 @@ fn overreaders() -> Vec<Range<u64>> {
     let mut modules = modules();
     modules.retain(|module| {
         let name = module_name(&module.path);
-        // SAFETY: the executable stays loaded.
         let imports_any = || {
+            // SAFETY: the executable stays loaded.
             unsafe { imports::of(module) }
                 .iter()
                 .any(|it| it.name == "_initterm")
