@@ -26,6 +26,14 @@ check_the_heap_and_early_uses_are_followed() {
     said '[host-overflow]' 'malloc(100)' '[read-not-awaited]' 'int first = data[0]' 'exceptions: 0'
 }
 
+check_a_return_from_main_is_told_from_an_exit() {
+    build ways
+    clwhy run -- ./ways.exe leak return
+    said 'warning[leak]'
+    clwhy run -- ./ways.exe leak exit-well
+    never_said 'warning[leak]'
+}
+
 check_each_kind_of_end_is_told_and_passed_on() {
     build ways
     clwhy run -- ./ways.exe abort

@@ -16,6 +16,13 @@ static void work(void) {
     clReleaseProgram(program);
 }
 
+static void leak(void) {
+    for (int i = 0; i < 80; i++) {
+        cl_mem buffer = clCreateBuffer(context, 0, sizeof i, NULL, NULL);
+        clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, sizeof i, &i, 0, NULL, NULL);
+    }
+}
+
 static void mistake(void) { clCreateBuffer(context, 0, 0, NULL, NULL); }
 
 static DWORD WINAPI on_thread(void *job) {
@@ -91,7 +98,8 @@ static void start_without_environment(char *command) {
     PROCESS_INFORMATION child;
     char environment[4096];
     environment[sprintf(environment, "PATH=%s", getenv("PATH")) + 1] = 0;
-    CreateProcessA(NULL, command, NULL, NULL, TRUE, CREATE_SUSPENDED, environment, NULL, &start, &child);
+    __typeof__(&CreateProcessA) create = (void *)GetProcAddress(GetModuleHandleA("kernel32"), "CreateProcessA");
+    create(NULL, command, NULL, NULL, TRUE, CREATE_SUSPENDED, environment, NULL, &start, &child);
     printf("suspended: %lu\n", ResumeThread(child.hThread));
     WaitForSingleObject(child.hProcess, INFINITE);
 }
@@ -109,6 +117,9 @@ int main(int count, char **arguments) {
         WAY("read-late") read_early(1);
         WAY("read-early") read_early(0);
         WAY("overflow-block") overflow_block();
+        WAY("leak") leak();
+        WAY("return") return 0;
+        WAY("exit-well") exit(0);
         WAY("abort") abort();
         WAY("terminate") TerminateProcess(GetCurrentProcess(), 0);
         WAY("exit") exit(1000);

@@ -93,8 +93,28 @@ fn report_at_exit(process: &Process) {
 
 fn last_census(process: &Process) -> Vec<LiveObjects> {
     let Some(exit) = os::called_exit() else {
-        return process.model.census();
+        return after_return(process);
     };
     let is_in_exit = |stack| process.shared.stack(stack).native.contains(&exit);
     process.model.census_in_exit(is_in_exit)
+}
+
+#[cfg(unix)]
+fn after_return(process: &Process) -> Vec<LiveObjects> {
+    process.model.census()
+}
+
+#[cfg(windows)]
+fn after_return(process: &Process) -> Vec<LiveObjects> {
+    let mut census = process.model.census();
+    for objects in &mut census {
+        let maker = process
+            .shared
+            .stack(objects.born.stack)
+            .native
+            .first()
+            .copied();
+        objects.may_be_held |= maker.is_some_and(os::is_destroyed_later);
+    }
+    census
 }
