@@ -9,9 +9,10 @@ import pytest
 
 @pytest.mark.parametrize("offset", [0, 24000])
 def test_read_the_tail(offset: int) -> None:
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     tail = np.zeros(4000, np.float32)
-    buffer = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=tail)
+    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=tail)
     with contextlib.suppress(cl.Error):
         cl.enqueue_copy(queue, tail, buffer, src_offset=offset)
     assert not tail.any()

@@ -2,8 +2,8 @@
 target=x86_64-pc-windows-gnu exe=.exe
 archive=clwhy-$version-x86_64-windows
 export WINEPREFIX=$cache/wine WINEDEBUG=-all
-# Wine's own opencl.dll fires no callbacks, and its ucrtbase.dll is not enough for NumPy.
-export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=;opencl=n;ucrtbase=n,b'
+# Wine's own opencl.dll fires no callbacks, its ucrtbase.dll is not enough for NumPy, and its WMI crashes pip.
+export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,wbemprox=;opencl=n;ucrtbase=n,b'
 drive=$WINEPREFIX/drive_c
 export WINEPATH='C:\intel;C:\clang;C:\python;C:\python\Library\bin'
 
