@@ -38,6 +38,16 @@ check_findings_outlive_a_crash() {
     said 'error[buffer-range]' '[crash]' "$(line_of crash.c '*nowhere = 1')"
 }
 
+check_what_a_librarys_destructor_releases_is_no_leak() {
+    local kind=so
+    [[ -z $exe ]] || kind=dll
+    compile -I"$platforms/programs" -shared -fPIC -DLIBRARY "$(source_of pool.c)" -o "$PWD/pool.$kind"
+    build pool "$PWD/pool.$kind"
+    clwhy run --deny warnings -- "./pool$exe"
+    ended_with 0
+    said released
+}
+
 check_a_child_process_is_checked() {
     build parent
     build split

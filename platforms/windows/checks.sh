@@ -64,10 +64,16 @@ check_calls_from_before_the_probe_cause_no_alarm() {
     build early_library early.dll
     clwhy run -- ./early_library.exe
     ended_with 0
-    said incomplete-check
+    said incomplete-check constructor
     rm early.dll
     clwhy run -- ./early_library.exe
     said 'a DLL that it needs was not found'
+}
+
+check_a_background_child_is_waited_for() {
+    build split
+    clwhy run -- cmd /c start /b split.exe
+    said 'error[buffer-range]'
 }
 
 check_a_32_bit_program_is_named_as_one() {

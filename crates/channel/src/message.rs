@@ -91,6 +91,12 @@ pub enum Message {
     },
     /// The reply is [`Reply::Shown`], once the findings so far are.
     Flush,
+    /// Faults at the exit, found after so many calls. They and the last census hold only if no
+    /// library's destructor makes more.
+    UnlessMoreCalls {
+        calls: u64,
+        faults: Vec<(Site, Fault)>,
+    },
     /// What the process has not released: all of it at its exit, and before that only leaks.
     Census {
         tallies: Vec<LiveObjects>,

@@ -44,16 +44,18 @@ pub enum SkippedCheck {
     EarlyUse,
     LargeSources,
     AtExit,
+    LateCalls,
 }
 
 impl SkippedCheck {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Source,
         Self::UnreadSource,
         Self::Heap,
         Self::EarlyUse,
         Self::LargeSources,
         Self::AtExit,
+        Self::LateCalls,
     ];
 
     /// What went unchecked, and why.
@@ -72,6 +74,10 @@ impl SkippedCheck {
             Self::LargeSources => (
                 "full checks of large transfers' sources",
                 "sampled after 64 MiB",
+            ),
+            Self::LateCalls => (
+                "checks at exit, such as of leaks",
+                "a library made more calls as it was unloaded",
             ),
             Self::AtExit => (
                 "checks at exit, such as of leaks",

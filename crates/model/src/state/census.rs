@@ -35,7 +35,7 @@ pub struct LiveObjects {
     /// How many the program has retained.
     pub(crate) retained: u64,
     /// The program has called `exit`, so its running functions may still hold them.
-    pub may_be_held: bool,
+    pub(crate) may_be_held: bool,
 }
 
 impl LiveObjects {

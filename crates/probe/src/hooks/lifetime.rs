@@ -46,8 +46,11 @@ impl ProcessObserver for Probe {
     }
 
     #[cfg(windows)]
-    fn missed_calls() {
-        routes::note_unhooked_function();
+    fn missed_calls(were_early: bool) {
+        match were_early {
+            true => routes::note_early_calls(),
+            false => routes::note_unhooked_function(),
+        }
     }
 
     #[cfg(windows)]
@@ -72,12 +75,21 @@ impl ProcessObserver for Probe {
 }
 
 fn report_at_exit(process: &Process) {
+    let report = |faults| match os::EXITS_LAST {
+        true => report_accepted(process, faults),
+        false => {
+            let calls = process.shared.calls();
+            process
+                .link
+                .send(|| Message::UnlessMoreCalls { calls, faults });
+        }
+    };
     if process.is_checking() {
-        report_accepted(process, exit::unfinished(&process.model));
+        report(exit::unfinished(&process.model));
     }
     // Within a call this thread may hold one of the model's locks.
     if process.is_checking() && !Thread::is_in_call() {
-        report_accepted(process, exit::open_mappings(&process.model));
+        report(exit::open_mappings(&process.model));
         if let Some(injector) = INJECTOR.get() {
             injector.count_what_is_left(process);
         }
@@ -93,28 +105,8 @@ fn report_at_exit(process: &Process) {
 
 fn last_census(process: &Process) -> Vec<LiveObjects> {
     let Some(exit) = os::called_exit() else {
-        return after_return(process);
+        return process.model.census();
     };
     let is_in_exit = |stack| process.shared.stack(stack).native.contains(&exit);
     process.model.census_in_exit(is_in_exit)
-}
-
-#[cfg(unix)]
-fn after_return(process: &Process) -> Vec<LiveObjects> {
-    process.model.census()
-}
-
-#[cfg(windows)]
-fn after_return(process: &Process) -> Vec<LiveObjects> {
-    let mut census = process.model.census();
-    for objects in &mut census {
-        let maker = process
-            .shared
-            .stack(objects.born.stack)
-            .native
-            .first()
-            .copied();
-        objects.may_be_held |= maker.is_some_and(os::is_destroyed_later);
-    }
-    census
 }

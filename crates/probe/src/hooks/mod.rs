@@ -16,7 +16,6 @@ use crate::stages::{self, controls, injection::INJECTOR, trace};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use clwhy_api::{Address, CallId, Effect, Kind, Words};
-use clwhy_model::rules::process::gap::Gap;
 use clwhy_model::{Outcome, Passage};
 
 /// What a hook is given of the calling thread: None until its first call.
@@ -134,7 +133,7 @@ fn checked_as(call: &CallInProgress, id: CallId, words: &mut Words, nested: bool
     }
     let before = || {
         if routes::has_unhooked_function() {
-            passage.check.note_gap(Gap::Hooks);
+            passage.check.note_gap(routes::gap());
         }
         call.note_stack_for_a_crash();
         if id == CallId::clEnqueueNDRangeKernel {

@@ -24,3 +24,6 @@ pub use pages::{SMALLEST_PAGE, map_zeros, unmap};
 pub use spare_stack::with_room;
 #[cfg(windows)]
 pub(crate) use windows::*;
+
+/// On Windows the destructors of libraries run after the probe's last work.
+pub const EXITS_LAST: bool = cfg!(unix);

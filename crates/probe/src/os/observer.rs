@@ -22,12 +22,13 @@ pub trait ProcessObserver {
         functions: &dyn Fn(CallId) -> usize,
     ) -> Option<usize>;
 
-    /// After the program's `atexit` handlers and the destructors of its executable.
+    /// After the program's `atexit` handlers and the destructors of its executable. Those of its
+    /// libraries have run too, if [`EXITS_LAST`](super::EXITS_LAST).
     fn exiting();
 
-    /// Some of the program's calls have passed unseen, or will.
+    /// Some of the program's calls have passed before the probe came, or else will pass unseen.
     #[cfg(windows)]
-    fn missed_calls();
+    fn missed_calls(were_early: bool);
 
     /// The program has started a child that the probe could not get into.
     #[cfg(windows)]

@@ -8,6 +8,7 @@ use crate::arch::Caller;
 use crate::os;
 use clwhy_api::param::Meaning;
 use clwhy_api::{CallId, Kind};
+use clwhy_model::rules::process::gap::Gap;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
@@ -45,6 +46,7 @@ pub static TARGETS: [[AtomicUsize; 256]; MOST_ROUTES] =
 /// 0 until the route's targets are filled in.
 static ORIGINS: [AtomicUsize; MOST_ROUTES] = [const { AtomicUsize::new(0) }; MOST_ROUTES];
 static USED: AtomicUsize = AtomicUsize::new(BY_CALLER + 1);
+static HAD_EARLY_CALLS: AtomicBool = AtomicBool::new(false);
 static HAS_UNHOOKED_FUNCTION: AtomicBool = AtomicBool::new(false);
 
 /// 0 if the loader lacks the function.
@@ -117,6 +119,21 @@ pub fn extension(parent: usize, platform: u64, call: CallId, function: usize) ->
 /// The program has been given a function with no hook before it.
 pub fn note_unhooked_function() {
     HAS_UNHOOKED_FUNCTION.store(true, Relaxed);
+}
+
+/// Calls were made before there was any hook.
+#[cfg(windows)]
+pub fn note_early_calls() {
+    HAD_EARLY_CALLS.store(true, Relaxed);
+    note_unhooked_function();
+}
+
+/// Why some calls pass unseen.
+pub fn gap() -> Gap {
+    match HAD_EARLY_CALLS.load(Relaxed) {
+        true => Gap::EarlyCalls,
+        false => Gap::Hooks,
+    }
 }
 
 pub fn has_unhooked_function() -> bool {

@@ -7,7 +7,7 @@ use clwhy_device::resources::host_rooms;
 use clwhy_model::exit;
 use clwhy_model::rules::resources::host_memory_full;
 use clwhy_model::rules::resources::leak;
-use clwhy_model::{LiveObjects, ProcessEnd, list, paths};
+use clwhy_model::{Fault, LiveObjects, ProcessEnd, Site, SkippedCheck, list, paths};
 use clwhy_report::{Frame, Memory, Unreleased};
 use clwhy_sys::machine::oom_kills;
 use clwhy_sys::signals::{self, Exit};
@@ -25,6 +25,8 @@ struct Census {
 pub struct Holdings {
     pub memory: Memory,
     censuses: FxHashMap<ProcessId, Census>,
+    /// Faults at a process's exit, and how many calls it had made by then.
+    held_back: FxHashMap<ProcessId, (u64, Vec<(Site, Fault)>)>,
     oom_kills_before: Option<i64>,
 }
 
@@ -79,6 +81,7 @@ impl Holdings {
         Self {
             memory: Memory::default(),
             censuses: FxHashMap::default(),
+            held_back: FxHashMap::default(),
             oom_kills_before: oom_kills(),
         }
     }
@@ -87,10 +90,23 @@ impl Holdings {
         self.censuses.insert(process, Census { tallies, at_exit });
     }
 
+    pub fn hold_back(&mut self, process: ProcessId, calls: u64, faults: Vec<(Site, Fault)>) {
+        let held = self.held_back.entry(process);
+        held.or_insert((calls, Vec::new())).1.extend(faults);
+    }
+
     /// Enters the leaks of a process that is over.
     pub fn close(&mut self, process: &Process, has_failed: bool, triage: &mut Triage) {
         add_peaks(&mut self.memory, process.shared.peaks());
         let census = self.censuses.remove(&process.id).unwrap_or_default();
+        if let Some((calls, faults)) = self.held_back.remove(&process.id) {
+            if process.shared.calls() > calls {
+                return process.shared.note_skipped(SkippedCheck::LateCalls);
+            }
+            for (site, fault) in faults {
+                triage.add(&process.draft_at(site, fault));
+            }
+        }
         let end = match census.at_exit {
             false => ProcessEnd::CutShort,
             true if has_failed || has_collector(process) => ProcessEnd::Untidy,

@@ -28,7 +28,7 @@ fn open_for(access: u32, pid: i32) -> io::Result<OwnedHandle> {
 
 pub fn open(pid: i32) -> Option<Arc<OwnedHandle>> {
     let kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    let access = PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_SYNCHRONIZE;
+    let access = PROCESS_QUERY_INFORMATION | PROCESS_SYNCHRONIZE;
     (kept.get(&pid).cloned()).or_else(|| open_for(access, pid).ok().map(Arc::new))
 }
 

@@ -8,6 +8,8 @@ pub enum Gap {
     Function(String, GapScope),
     /// The program has more loaders or extension functions than the probe has hooks for.
     Hooks,
+    /// The program had called OpenCL before the probe was there.
+    EarlyCalls,
     /// The driver answers no queries about a new kernel or memory object.
     Undescribed,
     CommandBuffer,
@@ -78,7 +80,7 @@ impl Gap {
     pub fn scope(&self) -> GapScope {
         match self {
             Self::Function(_, scope) => *scope,
-            Self::Hooks | Self::CommandBuffer => GapScope::Everything,
+            Self::Hooks | Self::EarlyCalls | Self::CommandBuffer => GapScope::Everything,
             Self::Undescribed => GapScope::Writes,
             Self::HiddenLaunch(_) | Self::Commands | Self::Transfers => GapScope::Nothing,
         }
@@ -103,6 +105,9 @@ impl Gap {
             )),
             Self::Hooks => costs(
                 "comes after the program has fetched more loaders or extension functions than clwhy can follow",
+            ),
+            Self::EarlyCalls => costs(
+                "comes after calls that clwhy did not see, likely from the constructor of a DLL that the program links",
             ),
             Self::Undescribed => costs(
                 "makes an object that the driver does not describe, so clwhy cannot follow it",

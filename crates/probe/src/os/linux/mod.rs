@@ -48,8 +48,9 @@ macro_rules! interpose {
             $crate::os::at_load();
         }
 
+        /// Other libraries' destructors are still to come. A handler that is added now runs after them.
         extern "C" fn at_exit() {
-            <$observer as $crate::os::ProcessObserver>::exiting();
+            $crate::os::on_exit(|_| <$observer as $crate::os::ProcessObserver>::exiting());
         }
 
         #[used]

@@ -38,13 +38,6 @@ pub fn called_exit() -> Option<u64> {
     Some(EXIT.load(Relaxed)).filter(|it| *it > RETURNED)
 }
 
-/// Whether the code at this address is of a module whose destructors run after the probe's last work,
-/// as those of every DLL do.
-pub fn is_destroyed_later(address: u64) -> bool {
-    let executable = super::modules().into_iter().next();
-    executable.is_some_and(|it| !it.addresses.contains(&address))
-}
-
 fn begin_exit(caller: ReturnSlot) {
     let frame = caller.frame();
     let from = match frame.slot == START_UP_SLOT.load(Relaxed) {

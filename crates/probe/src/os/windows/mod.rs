@@ -20,7 +20,7 @@ mod watchpoint;
 pub use children::inherited_socket;
 pub use crash::{SignalStack, on_crash, yield_to_crash};
 pub use exceptions::is_readable;
-pub use exit::{before_exit, called_exit, is_destroyed_later, on_exit};
+pub use exit::{before_exit, called_exit, on_exit};
 pub use heap::{allocator_agrees, may_lose_block, try_the_allocator};
 pub use loaders::{imports_of, is_loader};
 pub use modules::{extent_of, global_symbol, is_ours, library_of, modules, modules_generation};
@@ -57,6 +57,6 @@ fn at_load<O: ProcessObserver>() {
     modules::follow(stand_ins::bind::<O>);
     children::remember_run();
     if loaders::was_used_before() {
-        O::missed_calls();
+        O::missed_calls(true);
     }
 }

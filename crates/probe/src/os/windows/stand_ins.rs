@@ -23,7 +23,7 @@ pub fn bind<O: ProcessObserver>(module: &Module) {
         let (name, target) = (import.name, import.target());
         if let Some(hook) = loaders::stand_in::<O>(name, target) {
             if !import.bind(hook) {
-                O::missed_calls();
+                O::missed_calls(false);
             }
         } else if let Some(stand_in) = of_system::<O>(name, target, follows_blocks) {
             import.bind(stand_in);

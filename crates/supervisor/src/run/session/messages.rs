@@ -25,6 +25,9 @@ impl Session {
             | Message::Checkpoint(_)
             | Message::Unentered(_) => {}
             Message::Census { tallies, at_exit } => self.holdings.learn(sender, tallies, at_exit),
+            Message::UnlessMoreCalls { calls, faults } => {
+                self.holdings.hold_back(sender, calls, faults)
+            }
             Message::Modules(modules) => process.update_modules(modules),
             Message::Found {
                 id,
