@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const PATIENCE_WITH_OPENCL: Duration = Duration::from_secs(15);
 const POLL: Duration = Duration::from_millis(20);
 /// These neither use OpenCL nor start a program that does.
-const BYSTANDERS: [&str; 14] = [
+const BYSTANDERS: [&str; 16] = [
     "sleep",
     "cat",
     "tee",
@@ -27,6 +27,8 @@ const BYSTANDERS: [&str; 14] = [
     "sccache",
     "Xvfb",
     "conhost.exe",
+    "explorer.exe",
+    "WerFault.exe",
     "mspdbsrv.exe",
     "vctip.exe",
     "sccache.exe",
