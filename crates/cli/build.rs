@@ -31,6 +31,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut hasher = DefaultHasher::new();
     fs::read(&library)?.hash(&mut hasher);
+    // The limits on nesting allow for the 8 MiB of stack that Linux gives the main thread.
+    if env::var_os("CARGO_CFG_WINDOWS").is_some() {
+        let option = match &*env::var("CARGO_CFG_TARGET_ENV")? {
+            "msvc" => "/STACK:",
+            _ => "-Wl,--stack,",
+        };
+        println!("cargo::rustc-link-arg-bins={option}{}", 8 << 20);
+    }
     println!("cargo::rustc-env=CLWHY_PROBE={}", library.display());
     println!("cargo::rustc-env=CLWHY_PROBE_HASH={:016x}", hasher.finish());
     Ok(())

@@ -8,7 +8,11 @@ use std::path::Path;
 
 /// The doctor's rules on hardware and on the system's own files, which a test cannot break. The
 /// doctor's unit tests trip them on a machine that is only described.
-const ON_A_DESCRIBED_MACHINE: [&str; 11] = [
+const ON_A_DESCRIBED_MACHINE: [&str; 15] = [
+    "display-adapter",
+    "driver-variant",
+    "gpu-firmware",
+    "registry-entry",
     "device-busy",
     "device-node",
     "driver-unregistered",
